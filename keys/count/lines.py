@@ -1,0 +1,64 @@
+"""Fitting spectral lines. A sum of sinusoids, such as Jakes' model of fading, holds no fresh entropy."""
+
+import numpy as np
+from scipy import fft, ndimage
+
+from ...base import Flags, Floats
+
+_PROMINENCE = 40.0  # over the local median; noise reaches it once in 10**12 bins
+_MEDIAN_BINS = 129
+_PADDING = 8
+_ROUNDS = 6
+_MOST_LINES = 256
+
+
+def fit_lines(series: Floats, is_missing: Flags) -> Floats | None:
+    """The least-squares sum of the lines that stand out in (n,), or None if none does."""
+    count = len(series)
+    time = np.arange(count) - (count - 1) / 2
+    is_present = ~is_missing
+    frequencies, fitted = np.zeros(0), np.full(count, series[is_present].mean() if is_present.any() else 0.0)
+    for _ in range(_ROUNDS):
+        room = min(_MOST_LINES, int(is_present.sum()) // 8) - len(frequencies)
+        found = _peaks((series - fitted) * is_present)
+        if len(found) > 2 * _MOST_LINES:  # a loop, which the repeat predictors handle
+            break
+        found = found[: max(room, 0)]
+        found = found[np.abs(found[:, None] - frequencies).min(axis=1, initial=1) > 0.3 / count]
+        if not len(found):
+            break
+        frequencies = np.concatenate([frequencies, found])
+        # The columns with a ramp absorb a small error of frequency, and say how to correct it.
+        phasors = np.exp(2j * np.pi * np.outer(time, frequencies))
+        ramped = phasors * (time / count)[:, None]
+        design = np.hstack([phasors.real, phasors.imag, ramped.real, ramped.imag, np.ones((count, 1))])
+        known = design[is_present]
+        weights = np.linalg.solve(
+            known.T @ known + 1e-9 * count * np.eye(design.shape[1]), known.T @ series[is_present]
+        )
+        fitted = design @ weights
+        cosine, sine, cosine_ramp, sine_ramp = weights[:-1].reshape(4, -1)
+        turns = (sine * cosine_ramp - cosine * sine_ramp) / (cosine**2 + sine**2 + 1e-300) / (-2 * np.pi)
+        frequencies = frequencies - np.clip(turns, -0.2, 0.2) / count
+    return fitted if len(frequencies) else None
+
+
+def _peaks(errors: Floats) -> Floats:
+    """The frequencies of the lines, strongest first."""
+    count = len(errors)
+    size = fft.next_fast_len(count, real=True)
+    windowed = errors * np.hanning(count)
+    coarse = np.abs(fft.rfft(windowed, size)) ** 2
+    blocks = np.array_split(coarse, max(1, len(coarse) // _MEDIAN_BINS))
+    # The lower quartile, since lines may fill many bins; and the largest nearby, since spectra slope.
+    floors = ndimage.maximum_filter1d([2.4 * np.partition(b, len(b) // 4)[len(b) // 4] for b in blocks], 3)
+    floor = np.repeat(floors, [len(block) for block in blocks])
+    if not np.any(coarse[3:] > _PROMINENCE * floor[3:]):
+        return np.zeros(0)
+    power = np.abs(fft.rfft(windowed, _PADDING * size)) ** 2
+    height = np.maximum(
+        _PROMINENCE * np.repeat(floor, _PADDING)[: len(power)], 2e-3 * power[3 * _PADDING :].max()
+    )
+    bins = np.flatnonzero((power > height) & (power == ndimage.maximum_filter1d(power, 2 * _PADDING - 1)))
+    bins = bins[bins >= 3 * _PADDING]
+    return np.asarray(bins[np.argsort(-power[bins])] / (_PADDING * size))

@@ -1,0 +1,82 @@
+"""The spectral forecast: an autoregression long enough to resolve lines and band edges."""
+
+import numpy as np
+
+from ...base import Flags, Floats, Ints, kernel
+from ..series import Domain
+from .lines import fit_lines
+
+_LONGEST_ORDER = 384
+_SEGMENT_ROWS = 2**15
+_GAP_REFILLS = 4
+_PATIENCE = 96
+
+
+def spectral_forecasts(series: Floats, is_missing: Flags) -> list[Floats]:
+    """Forecasts of (n,) from long stretches and from short ones, in the domain where they are best."""
+    head = slice(_SEGMENT_ROWS)
+    domain = min(
+        (Domain(name, series) for name in Domain.NAMES),
+        key=lambda d: np.abs(
+            series[head] - _forecast(series[head], is_missing[head], d, _SEGMENT_ROWS)
+        ).mean(),
+    )
+    spans = [_SEGMENT_ROWS, 2048] if len(series) >= 4096 else [_SEGMENT_ROWS]
+    forecasts = [_forecast(series, is_missing, domain, span) for span in spans]
+    return forecasts + _line_forecasts(series, is_missing)
+
+
+def _line_forecasts(series: Floats, is_missing: Flags) -> list[Floats]:
+    pieces = np.array_split(np.arange(len(series)), -(-len(series) // _SEGMENT_ROWS))
+
+    def fit(domain: Domain, rows: Ints) -> Floats:
+        lines = fit_lines(domain.to_power(series[rows]), is_missing[rows])
+        if lines is None:
+            return np.full(len(rows), series[rows].mean())
+        return np.clip(domain.from_power(lines), series.min(), series.max())
+
+    trial = pieces[0]
+    fits = {domain: fit(domain, trial) for domain in (Domain(name, series) for name in Domain.NAMES)}
+    best = min(fits, key=lambda domain: np.abs(series[trial] - fits[domain]).mean())
+    forecast = np.concatenate([fits[best], *(fit(best, rows) for rows in pieces[1:])])
+    return [forecast] if np.var(series - forecast) < 0.9 * np.var(series) else []
+
+
+def _forecast(series: Floats, is_missing: Flags, domain: Domain, span: int) -> Floats:
+    pieces = -(-len(series) // span)
+    forecasts = []
+    for power, gaps in zip(
+        np.array_split(domain.to_power(series), pieces), np.array_split(is_missing, pieces), strict=True
+    ):
+        order = min(_LONGEST_ORDER if span == _SEGMENT_ROWS else 64, len(power) // 4)
+        mean = power.mean()
+        for _ in range(_GAP_REFILLS if gaps.any() else 1):
+            forecast = power - _burg_errors(power - mean, order)
+            power = np.where(gaps, forecast, power)
+        forecasts.append(forecast)
+    return np.clip(domain.from_power(np.concatenate(forecasts)), series.min(), series.max())
+
+
+@kernel
+def _burg_errors(series: Floats, highest_order: int) -> Floats:
+    """One-step errors of Burg's lattice, at the order that Akaike's criterion picks."""
+    count = len(series)
+    forward, backward, best = series.copy(), series.copy(), series.copy()
+    score, best_score, best_order = 0.0, 0.0, 0
+    for order in range(1, highest_order + 1):
+        ahead, behind = forward[order:], backward[: count - order]
+        cross = energy = 0.0
+        for t in range(count - order):
+            cross += ahead[t] * behind[t]
+            energy += ahead[t] * ahead[t] + behind[t] * behind[t]
+        reflection = 2 * cross / (energy + 1e-300)
+        for t in range(count - order):
+            ahead[t], behind[t] = ahead[t] - reflection * behind[t], behind[t] - reflection * ahead[t]
+        score += count * np.log(max(1 - reflection**2, 1e-12)) + 2.5
+        if score < best_score:
+            best_score, best_order = score, order
+            for t in range(count):
+                best[t] = forward[t]
+        elif order > 2 * best_order + _PATIENCE:
+            break
+    return best

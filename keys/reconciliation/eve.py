@@ -1,0 +1,62 @@
+"""Eve's attempt at Alice's symbols: Bob's decoder on her own measurements and the overheard syndromes."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from ...base import Bits, Floats
+from ..messages import Ask, Message, More, Next, Syndrome, unpack
+from ..polar import PolarCode
+from .bob import matching_word
+from .layout import Layout, extended_length, syndrome_unit
+from .model import BlockView
+
+_Disclosure = tuple[int, list[Syndrome]]  # the units that Bob asked for, and all of Alice's answers
+
+
+def overhear(view: BlockView, transcript: Sequence[Message]) -> int:
+    """Fill `view.symbols` with her best guess. Returns how many bit planes she decoded to their tag."""
+    stages, decoded = _disclosures_by_stage(transcript), 0
+    for wave in view.layout.waves:
+        is_exact = True
+        for stage in wave:
+            beliefs, planes = view.beliefs(stage), next(stages, [])
+            for disclosure in planes:
+                bits = _read_plane(beliefs.llrs(), disclosure, view.layout)
+                if bits is None:  # the planes above depend on this one
+                    is_exact = False
+                    break
+                beliefs.fix(bits)
+                decoded += disclosure[0] * syndrome_unit(len(stage)) < len(stage)
+            is_exact &= bool(planes)
+            view.settle(stage, beliefs.guess())
+        if is_exact:
+            view.learn(wave)
+    return decoded
+
+
+def _disclosures_by_stage(transcript: Sequence[Message]) -> Iterator[list[_Disclosure]]:
+    planes: list[_Disclosure] = []
+    for request, answer in zip(transcript, transcript[1:], strict=False):
+        match request, answer:
+            case Ask(units), Syndrome():
+                planes.append((units, [answer]))
+            case More(), Syndrome():
+                planes[-1][1].append(answer)
+            case Next(), _:
+                yield planes
+                planes = []
+    yield planes
+
+
+def _read_plane(llrs: Floats, disclosure: _Disclosure, layout: Layout) -> Bits | None:
+    units, (first, *extensions) = disclosure
+    length = len(llrs)
+    asked = units * syndrome_unit(length)
+    if asked >= length:
+        return unpack(first.bits, length)
+    syndrome = unpack(first.bits, asked)
+    for retries, extension in enumerate(extensions):
+        extra = extended_length(length, len(syndrome), retries) - len(syndrome)
+        syndrome = np.concatenate([syndrome, unpack(extension.bits, extra)])
+    return matching_word(PolarCode.design(length, asked), llrs, syndrome, first.tag, layout)

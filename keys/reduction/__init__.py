@@ -1,0 +1,28 @@
+"""Reduction: bring measurements down to no more numbers than the channel has degrees of freedom.
+
+No predictor sees that an oversampled amplitude, or the fiftieth subcarrier of a four-tap channel, holds
+nothing new. These limits are therefore part of the security, not an optimization.
+"""
+
+from .fading import PLAN_BITS, FadingPlan, Powers, plan_fading, reduce_fading, row_period
+from .freedom import count_taps, measure_doppler
+from .measurements import Measurements
+from .resample import HALF_WIDTH_ROWS, fill_gaps
+from .trace import Findings, Reduced, reduce
+
+__all__ = [
+    "HALF_WIDTH_ROWS",
+    "PLAN_BITS",
+    "FadingPlan",
+    "Findings",
+    "Measurements",
+    "Powers",
+    "Reduced",
+    "count_taps",
+    "fill_gaps",
+    "measure_doppler",
+    "plan_fading",
+    "reduce",
+    "reduce_fading",
+    "row_period",
+]

@@ -1,0 +1,67 @@
+"""Measuring a fading channel's freedom from one end's channel estimates: its Doppler and its taps."""
+
+from functools import cache
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy import fft
+
+from ...base import Complexes, Floats
+
+_HALF_CORRELATION_CYCLES = 0.179  # J0(2 pi x)**2 = 1/2
+_MOST_SNAPSHOTS = 96
+_ABOVE_NOISE = 1.25
+_WEAKEST_TAP = 1e-4  # of the total power; the radios' own filters put echoes about there
+
+
+def measure_doppler(power: Floats, noise_variance: float) -> float | None:
+    """The Doppler in cycles a probe, rounded down by its own error. None if the channel is static.
+
+    `power` is (probes, subcarriers) with a mean of one, and `noise_variance` is that of one entry.
+    """
+    count = len(power)
+    size = fft.next_fast_len(2 * count, real=True)
+    spectrum = np.square(np.abs(fft.rfft(power - 1, size, axis=0))).mean(axis=1)
+    covariance = fft.irfft(spectrum, size)[:count] / np.arange(count, 0, -1)
+    # Lag 0 includes the noise. A slow channel's own part of it follows from the lags beside it.
+    slow = covariance[2:6].mean()
+    if covariance[0] < 3 * noise_variance and slow < max(0.1, 4 / np.sqrt(count)) * covariance[0]:
+        return None
+    extrapolated = (4 * covariance[1] - covariance[2]) / 3
+    covariance[0] = min(covariance[0], max(extrapolated, covariance[0] - 2 * noise_variance))
+    half = covariance[0] / 2
+    beyond = int(np.argmax(covariance < half)) or count - 1
+    fall = covariance[beyond - 1] - covariance[beyond]
+    lag = beyond - 1 + (covariance[beyond - 1] - half) / fall if fall > 0 else count
+    if beyond == 1 and covariance[1] < 0.1 * half:  # successive probes are already independent
+        return 0.5
+    doppler = _HALF_CORRELATION_CYCLES / lag
+    return float(doppler / (1 + 1 / np.sqrt(2 * doppler * count)))
+
+
+def count_taps(csi: Complexes, period: float) -> int:
+    """How many paths the channel resolves, from estimates (probes, n) at evenly spaced frequencies.
+
+    One estimate's Hankel matrix has the rank of the number of paths, whatever its timing and common phase.
+    A path counts while its singular value stands above what the smallest ones imply for noise. Where the
+    values sink steadily into the noise, the next counts too if averaging `period` probes would lift it out.
+    """
+    csi = csi[:: -(-len(csi) // _MOST_SNAPSHOTS)]
+    hankel = sliding_window_view(csi, csi.shape[1] // 2 + 1, axis=1)
+    energies = np.square(np.linalg.svd(hankel, compute_uv=False)).mean(axis=0)
+    rows, columns = hankel.shape[1:]
+    most = rows // 2 + 2
+    for taps in range(1, most):
+        noise = _noise_energies(rows - taps, columns - taps)
+        floor = noise[0] * energies[most:].sum() / noise[most - taps :].sum()
+        if energies[taps] < max(_ABOVE_NOISE * floor, _WEAKEST_TAP * energies.sum()):
+            following = energies[taps - 1] ** 2 / energies[taps - 2] if taps > 1 else np.inf
+            return taps + bool(floor / period < following < energies[taps])
+    return most
+
+
+@cache
+def _noise_energies(rows: int, columns: int) -> Floats:
+    noise = np.random.default_rng(0).normal(size=(200, rows + columns - 1, 2)) @ [1, 1j]
+    singular_values = np.linalg.svd(sliding_window_view(noise, columns, axis=1), compute_uv=False)
+    return np.asarray(np.square(singular_values).mean(axis=0))

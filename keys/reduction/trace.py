@@ -1,0 +1,124 @@
+"""Reducing a recorded trace, of which nothing is known beforehand."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ...base import Flags, Floats
+from .align import Aligner
+from .bandwidth import Cliff, as_power, find_cliff
+from .components import choose_columns, count_freedom, find_basis, needs_basis
+from .measurements import Measurements, is_complete, is_copy, tame
+from .resample import HALF_WIDTH_ROWS, fill_gaps, lowpass_rows, share_present
+
+_FEWEST_USABLE = 32
+_CHOICE_BITS = 16  # the rate of rows and the domain
+
+
+@dataclass(frozen=True)
+class Findings:
+    """What the reduction noticed."""
+
+    copied_rows: int = 0
+    rows_without_eve: int = 0
+    """Paired rows that are left out because a recorded Eve has no value for them."""
+    eve_shift_rows: int = 0
+    """How far Eve's rows were moved to line up with Alice's. Positive if hers came later."""
+    bob_shift_rows: int = 0
+    """How far Bob's rows seem to be out of step. They are not moved."""
+    probes_per_row: float = 1.0
+
+
+@dataclass(frozen=True)
+class Reduced:
+    """Arrays are (rows, columns) on an even grid of time, with NaN for a missing value."""
+
+    alice: Floats
+    bob: Floats
+    eves: Mapping[str, Floats]
+    usable: Flags
+    """(rows,): the rows that may go into the key."""
+    public_bits: float
+    """The length of the choices, made from the data, that both ends must know."""
+    findings: Findings
+
+
+def reduce(measurements: Measurements) -> Reduced:
+    grid = measurements.on_grid()
+    copies = is_copy(grid.alice, grid.bob)
+    alice, bob = tame(grid.alice), tame(grid.bob)
+    alice[~is_complete(alice)] = np.nan
+    is_paired = grid.is_paired & ~copies
+    if is_paired.sum() < _FEWEST_USABLE:
+        return Reduced(alice, bob, {}, np.zeros_like(copies), 0, Findings(int(copies.sum())))
+
+    cliff = find_cliff(fill_gaps(alice, is_paired), fill_gaps(bob, is_paired))
+    aligner = Aligner(alice, bob, 1 / cliff.edge if cliff else 1)
+    alignments = {name: aligner.align(tame(heard)) for name, heard in grid.eves.items()}
+    eves = {name: alignment.heard for name, alignment in alignments.items()}
+    usable = np.logical_and.reduce([is_paired, *map(is_complete, eves.values())])
+    findings = Findings(
+        copied_rows=int(copies.sum()),
+        rows_without_eve=int((is_paired & ~usable).sum()),
+        eve_shift_rows=max((a.largest_shift for a in alignments.values()), key=abs, default=0),
+        bob_shift_rows=aligner.bob_shift(),
+    )
+    if usable.sum() < _FEWEST_USABLE:
+        return Reduced(alice, bob, eves, np.zeros_like(usable), 0, findings)
+
+    # Bob loses the rows that Eve lacks, so that he is never better informed than she is.
+    reduced = Reduced(alice, np.where(usable[:, None], bob, np.nan), eves, usable, _CHOICE_BITS, findings)
+    spaced = np.flatnonzero(usable)[:: round(1 / cliff.edge) if cliff else 1]
+    freedom = count_freedom(alice[spaced], bob[spaced])
+    if cliff:
+        reduced = _decimate(reduced, cliff)
+    return (
+        _select_components(reduced, freedom) if alice.shape[1] > 1 and reduced.usable.sum() >= 8 else reduced
+    )
+
+
+def _decimate(reduced: Reduced, cliff: Cliff) -> Reduced:
+    period = 1 / cliff.edge
+    centres = np.arange(HALF_WIDTH_ROWS * period, len(reduced.usable) - HALF_WIDTH_ROWS * period, period)
+    # Where most probes were lost, a row would be mostly the interpolation's invention.
+    usable = share_present(reduced.usable, centres, period) >= min(0.3, reduced.usable.mean())
+
+    def decimated(table: Floats) -> Floats:
+        power = fill_gaps(as_power(table, cliff.domain), reduced.usable)
+        return np.where(usable[:, None], lowpass_rows(power, centres, period), np.nan)
+
+    return Reduced(
+        decimated(reduced.alice),
+        decimated(reduced.bob),
+        {name: decimated(heard) for name, heard in reduced.eves.items()},
+        usable,
+        reduced.public_bits,
+        replace(reduced.findings, probes_per_row=period),
+    )
+
+
+def _select_components(reduced: Reduced, freedom: int) -> Reduced:
+    rows = np.flatnonzero(reduced.usable)
+    width = reduced.alice.shape[1]
+    if not needs_basis(reduced.alice):
+        columns = choose_columns(reduced.alice[rows], reduced.bob[rows], freedom)
+        alice, bob = reduced.alice[:, columns], reduced.bob[:, columns]
+        return replace(reduced, alice=alice, bob=bob, public_bits=reduced.public_bits + width)
+
+    def scaled(table: Floats) -> Floats:
+        return np.asarray((table - table[rows].mean(axis=0)) / (table[rows].std(axis=0) + 1e-300))
+
+    # The basis is public, so it comes from rows that stay out of the key.
+    spent = rows[:: int(np.clip(len(rows) // (4 * width), 5, 50))]
+    alice, bob = scaled(reduced.alice), scaled(reduced.bob)
+    basis = find_basis(alice[spent], bob[spent], freedom)
+    usable = reduced.usable.copy()
+    usable[spent] = False
+    eves = {}
+    for name, heard in reduced.eves.items():
+        views = np.split(scaled(heard), range(width, heard.shape[1], width), axis=1)
+        eves[name] = (
+            np.hstack([view @ basis for view in views]) if heard.shape[1] % (2 * width) == 0 else heard
+        )
+    return Reduced(alice @ basis, bob @ basis, eves, usable, reduced.public_bits + 5, reduced.findings)

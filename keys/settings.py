@@ -1,0 +1,37 @@
+"""The settings of key distillation."""
+
+import pkgutil
+from typing import cast
+
+from pydantic import Field, field_validator
+
+from ..base import Settings, check_plugin
+from .quantizers import Gray, Quantizer, TwoThreshold, Uniform
+
+
+class KeySettings(Settings):
+    eve_correlation: float = Field(0.6, ge=0, le=1)
+    """How well the declared Eve's view correlates with the unpredictable part of Alice's measurements."""
+    epsilon: float = Field(1e-10, ge=1e-30, le=0.01)
+    """The key's distance from a perfect one, if the count's model is right."""
+    quantizer: str = "uniform"
+    """`uniform`, `two-threshold`, `gray`, or your own as `module:name`."""
+    gray_bits: int = Field(2, ge=1, le=8)
+    guard_band: float = Field(0.1, ge=0, le=3)
+    """The two-threshold quantizer's, in standard deviations."""
+
+    @field_validator("quantizer")
+    @classmethod
+    def _must_exist(cls, name: str) -> str:
+        return check_plugin(name, ["uniform", "two-threshold", "gray"])
+
+    def build_quantizer(self) -> Quantizer:
+        match self.quantizer:
+            case "uniform":
+                return Uniform()
+            case "two-threshold":
+                return TwoThreshold(self.guard_band)
+            case "gray":
+                return Gray(self.gray_bits)
+            case name:
+                return cast(Quantizer, pkgutil.resolve_name(name))
