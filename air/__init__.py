@@ -1,0 +1,18 @@
+"""The simulated world and its process: fading, geometry and the radios' flaws. It holds the ground truth."""
+
+from .capacity import secret_key_capacity
+from .channel import Channel
+from .server import serve_air
+from .settings import AirSettings, FrontEndSettings, Placement
+from .world import Scene, World
+
+__all__ = [
+    "AirSettings",
+    "Channel",
+    "FrontEndSettings",
+    "Placement",
+    "Scene",
+    "World",
+    "secret_key_capacity",
+    "serve_air",
+]

@@ -1,0 +1,64 @@
+"""Fading as filtered Gaussian noise. A short sum of sinusoids would be predictable, and hold no entropy."""
+
+from functools import cache
+
+import numpy as np
+from scipy import fft
+
+from ..base import Complexes, Floats, RunError
+
+OVERSAMPLING = 8
+"""The process is generated at this multiple of the Doppler, and interpolated from there."""
+
+_FILTER_TAPS = 4096
+_INTERPOLATION_TAPS = 12
+
+
+@cache
+def doppler_filter(spectrum: str) -> Floats:
+    """The taps, of unit energy, that give white noise this Doppler spectrum."""
+    frequencies = fft.fftfreq(_FILTER_TAPS)[:, None] + np.array([-0.5, 0.5]) / _FILTER_TAPS
+    relative = np.clip(frequencies * OVERSAMPLING, -1, 1)
+    power = np.diff(np.arcsin(relative) if spectrum == "clarke" else relative)[:, 0]
+    taps = fft.fftshift(fft.ifft(np.sqrt(power)).real) * np.hanning(_FILTER_TAPS) ** 0.5
+    return np.asarray(taps / np.linalg.norm(taps))
+
+
+class Fading:
+    """Independent complex Gaussian processes of unit power, generated as time advances."""
+
+    def __init__(self, doppler_hz: float, spectrum: str, processes: int, rng: np.random.Generator) -> None:
+        self._rate_hz, self._rng, self._processes = OVERSAMPLING * doppler_hz, rng, processes
+        self._response = fft.fft(doppler_filter(spectrum), 2 * _FILTER_TAPS).astype(np.complex64)
+        self._noise = self._draw()
+        self._samples = np.zeros((0, processes), np.complex64)
+        self._first = -_FILTER_TAPS // 2  # so that the earliest times have a past to interpolate from
+
+    def at(self, times_s: Floats) -> Complexes:
+        """complex64 (times, processes)."""
+        positions = times_s * self._rate_hz
+        below = np.floor(positions).astype(int)
+        while self._first + len(self._samples) <= below.max() + _INTERPOLATION_TAPS:
+            self._extend()
+        offsets = np.arange(1 - _INTERPOLATION_TAPS // 2, 1 + _INTERPOLATION_TAPS // 2)
+        if below.min() + offsets[0] < self._first:
+            raise RunError("the air was asked about a time that it has already forgotten")
+        distances = (positions - below)[:, None] - offsets
+        weights = np.sinc(distances) * np.cos(np.pi * distances / _INTERPOLATION_TAPS) ** 4
+        weights = (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
+        neighbours = self._samples.view(np.float32)[below[:, None] + offsets - self._first]
+        return np.asarray((weights[:, None] @ neighbours)[:, 0]).view(np.complex64)
+
+    def forget_before(self, time_s: float) -> None:
+        stale = int(time_s * self._rate_hz) - _INTERPOLATION_TAPS - self._first
+        stale = min(max(stale, 0), len(self._samples))
+        self._samples, self._first = self._samples[stale:], self._first + stale
+
+    def _draw(self) -> Complexes:
+        parts = self._rng.standard_normal((self._processes, 2 * _FILTER_TAPS), np.float32)
+        return (parts * np.float32(0.5**0.5)).view(np.complex64)
+
+    def _extend(self) -> None:
+        earlier, self._noise = self._noise, self._draw()
+        filtered = fft.ifft(fft.fft(np.hstack([earlier, self._noise])) * self._response)[:, _FILTER_TAPS:]
+        self._samples = np.ascontiguousarray(np.concatenate([self._samples, filtered.T]))

@@ -1,0 +1,141 @@
+"""From the bursts that radios send to the samples that radios read."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import fft
+
+from ..base import Complexes, Floats, Ints, db_to_power, kernel
+from ..radio import FFT_SIZE, SUBCARRIERS, Exchange, RadioSettings
+from .channel import Channel
+from .front_end import FrontEnd
+from .settings import AirSettings, Placement
+
+_LEAD_SAMPLES = 16  # room for the ringing of a fractional delay
+_TAIL_SAMPLES = 48  # and for the channel's delays
+_HEADROOM_DB = 18.0
+_TRAINING_GAIN = 2 * FFT_SIZE / len(SUBCARRIERS)  # two symbols, their power gathered on the used subcarriers
+
+
+@dataclass(frozen=True)
+class Scene:
+    """Everything that decides a simulated world."""
+
+    air: AirSettings
+    radio: RadioSettings
+    placements: Mapping[str, Placement]
+    senders: tuple[str, ...]
+    seed: int
+
+    def channel(self) -> Channel:
+        rng = np.random.default_rng([self.seed, 0])
+        return Channel(self.air, self.placements, self.senders, self.radio.frequency_hz, rng)
+
+
+@dataclass(frozen=True)
+class Transmission:
+    sender: str
+    times_s: Floats
+    spectra: Complexes
+    """(bursts, bins), as they leave the antenna."""
+
+
+class World:
+    """The channel is constant for the length of a burst. A sample clock shifts a burst but does not stretch it."""
+
+    def __init__(self, scene: Scene) -> None:
+        self._scene, self.channel = scene, scene.channel()
+        # Each radio has its own stream, so the order in which they are served changes nothing.
+        self._rngs = {
+            name: np.random.default_rng([scene.seed, 1, i]) for i, name in enumerate(scene.placements)
+        }
+        self.front_ends = {
+            n: FrontEnd(scene.air.front_end, scene.radio, rng) for n, rng in self._rngs.items()
+        }
+
+    def transmit(self, sender: str, work: Exchange) -> Transmission:
+        front_end = self.front_ends[sender]
+        count, length = work.bursts.shape
+        padded = np.zeros((count, fft.next_fast_len(_LEAD_SAMPLES + length + _TAIL_SAMPLES)), np.complex64)
+        padded[:, _LEAD_SAMPLES : _LEAD_SAMPLES + length] = front_end.modulate(work.bursts)
+        spectra = fft.fft(padded, overwrite_x=True)
+        spectra *= front_end.send_response(fft.fftfreq(padded.shape[1]))
+        times_s = front_end.crystal.true_times_s(work.send_ticks / self._scene.radio.sample_rate_hz)
+        return Transmission(sender, times_s, spectra)
+
+    def listen(self, listener: str, work: Exchange, transmissions: list[Transmission]) -> Ints:
+        """The converter's counts: int16 (windows, 2 * samples). A radio does not hear itself."""
+        scene, front_end = self._scene, self.front_ends[listener]
+        starts_s = front_end.crystal.true_times_s(work.listen_ticks / scene.radio.sample_rate_hz)
+        windows = np.zeros((len(starts_s), work.window_samples), np.complex64)
+        for transmission in transmissions:
+            if transmission.sender != listener:
+                self._add(transmission, listener, starts_s, windows)
+        noise_power = _TRAINING_GAIN / float(db_to_power(scene.air.snr_db))
+        loudest = max(
+            self.channel.path_gain(sender, listener) for sender in scene.senders if sender != listener
+        )
+        gain = np.sqrt(db_to_power(-_HEADROOM_DB) / (loudest + noise_power))
+        return front_end.digitize(windows, starts_s, noise_power, float(gain))
+
+    def _add(self, transmission: Transmission, listener: str, starts_s: Floats, windows: Complexes) -> None:
+        sender, radio = transmission.sender, self._scene.radio
+        rate_hz, size = radio.sample_rate_hz, transmission.spectra.shape[1]
+        arrivals_s = transmission.times_s + self.channel.flight_s(sender, listener) - _LEAD_SAMPLES / rate_hz
+        first = np.searchsorted(arrivals_s, starts_s - size / rate_hz)
+        counts = np.searchsorted(arrivals_s, starts_s + windows.shape[1] / rate_hz) - first
+        rows = np.repeat(np.arange(len(windows)), counts)
+        bursts = np.arange(len(rows)) - np.repeat(np.cumsum(counts) - counts - first, counts)
+        is_heard = (self._rngs[listener].random(len(arrivals_s)) >= self._scene.air.probe_loss)[bursts]
+        rows, bursts = rows[is_heard], bursts[is_heard]
+        if not len(rows):
+            return
+
+        times_s, frequencies = transmission.times_s[bursts], fft.fftfreq(size)
+        steering = np.exp(-2j * np.pi * rate_hz * np.outer(self.channel.delays_s, frequencies))
+        steering *= self.front_ends[listener].receive_response(frequencies)
+        steering *= np.sqrt(self.channel.path_gain(sender, listener))
+        spectra = self.channel.taps(sender, listener, times_s) @ steering.astype(np.complex64)
+        offsets = (arrivals_s[bursts] - starts_s[rows]) * rate_hz
+        _delay(spectra, transmission.spectra, bursts, offsets - np.rint(offsets))
+        own, theirs = self.front_ends[listener].crystal, self.front_ends[sender].crystal
+        cycles = radio.frequency_hz * (theirs.lead_s(times_s) - own.lead_s(times_s))
+        cycles_per_sample = (
+            radio.frequency_hz / rate_hz * (theirs.rate_error(times_s) - own.rate_error(times_s))
+        )
+        samples = fft.ifft(spectra, overwrite_x=True)
+        _mix_into(windows, rows, np.rint(offsets).astype(np.int64), samples, cycles % 1, cycles_per_sample)
+
+
+@kernel
+def _delay(responses: Complexes, spectra: Complexes, bursts: Ints, delays: Floats) -> None:
+    """Multiply each response by its burst's spectrum, delayed by a fraction of a sample."""
+    size = responses.shape[1]
+    for row, burst in enumerate(bursts):
+        step, turn = np.exp(-2j * np.pi * delays[row] / size), 1.0 + 0j
+        responses[row, 0] *= spectra[burst, 0]
+        for k in range(1, size // 2 + 1):
+            turn *= step
+            responses[row, size - k] *= spectra[burst, size - k] * np.complex64(np.conj(turn))
+            if 2 * k < size:
+                responses[row, k] *= spectra[burst, k] * np.complex64(turn)
+
+
+@kernel
+def _mix_into(
+    windows: Complexes,
+    rows: Ints,
+    starts: Ints,
+    samples: Complexes,
+    cycles: Floats,
+    cycles_per_sample: Floats,
+) -> None:
+    for burst, row in enumerate(rows):
+        start = starts[burst]
+        first, end = max(-start, 0), min(samples.shape[1], windows.shape[1] - start)
+        step = np.exp(2j * np.pi * cycles_per_sample[burst])
+        turn = np.exp(2j * np.pi * (cycles[burst] + (first - _LEAD_SAMPLES) * cycles_per_sample[burst]))
+        for i in range(first, end):
+            windows[row, np.uint64(start + i)] += samples[burst, np.uint64(i)] * np.complex64(turn)
+            turn *= step

@@ -1,0 +1,166 @@
+"""Finding a probe in each window of samples, and measuring the channel from it.
+
+The training symbol's repetition finds the burst and the frequency offset within one subcarrier, whatever
+the offset is (Schmidl and Cox). The shift of its pattern across the subcarriers gives the rest.
+"""
+
+from dataclasses import dataclass, fields
+
+import numpy as np
+from scipy import fft
+
+from ..base import Complexes, Flags, Floats, Ints, kernel, power_to_db
+from .waveform import FFT_SIZE, GUARD, SUBCARRIERS, TRAINING, burst_length, read_headers
+
+MAX_OFFSET_SUBCARRIERS = 10
+
+_REPEATED = 2 * GUARD + FFT_SIZE  # this many samples equal the ones a symbol later
+_BACK_OFF = 5  # samples by which each FFT starts early, clear of the next symbol
+_SYMBOL_STARTS = (
+    np.array([0, FFT_SIZE, 2 * FFT_SIZE + GUARD, 3 * FFT_SIZE + 2 * GUARD]) + 2 * GUARD - _BACK_OFF
+)
+_REPETITION_THRESHOLD = 0.35
+_PATTERN_THRESHOLD = 0.45
+
+
+@dataclass(frozen=True)
+class Reception:
+    """One row a probe that was found."""
+
+    window: Ints
+    sender: Ints
+    sequence: Ints
+    """The low 16 bits."""
+    arrival: Floats
+    """The burst's start within its window, in samples, at the centre of the channel's delays."""
+    offset_subcarriers: Floats
+    """The carrier's offset."""
+    csi: Complexes
+    """(probes, 52), relative to full scale. Its common phase and its slope are the oscillators'."""
+    noise: Floats
+    """The variance of one element of `csi`."""
+    symbols: Complexes
+    """(probes, 52): the random symbols as received, or (probes, 0)."""
+
+    def __getitem__(self, rows: Flags | Ints) -> "Reception":
+        return Reception(*(getattr(self, field.name)[rows] for field in fields(self)))
+
+    @property
+    def power(self) -> Floats:
+        return np.asarray(self.csi.real**2 + self.csi.imag**2)
+
+    @property
+    def rssi_dbfs(self) -> Floats:
+        return power_to_db(self.power.mean(axis=1))
+
+    @property
+    def snr_db(self) -> Floats:
+        """Of one element of `csi`."""
+        return power_to_db(np.maximum(self.power.mean(axis=1) / self.noise - 1, 1e-3))
+
+
+def receive_probes(windows: Complexes, has_symbols: bool = False) -> Reception:
+    """The strongest probe, if any, in each row of complex64 (windows, samples)."""
+    starts = _SYMBOL_STARTS[: 3 + has_symbols]
+    # Bursts have no DC of their own, and their phases differ, so the mean is the receiver's offset.
+    samples, arrival, offset, repetition = _find_bursts(
+        windows, np.complex64(windows.mean()), burst_length(has_symbols), starts
+    )
+    spectra = fft.fft(samples, axis=2, overwrite_x=True)
+    symbols, shift, delay, pattern = _demodulate(spectra, starts, TRAINING, SUBCARRIERS)
+    csi = (symbols[:, 0] + symbols[:, 1]) * (TRAINING.conj() / 2)
+    noise = np.square((symbols[:, 0] - symbols[:, 1]).view(np.float32)).mean(axis=1) / 2 + np.float32(1e-30)
+    sender, sequence = read_headers(symbols[:, 2] * csi.conj())
+    found = Reception(
+        np.arange(len(windows)),
+        sender,
+        sequence,
+        arrival + delay - _BACK_OFF,
+        offset + shift,
+        csi,
+        noise,
+        symbols[:, 3] if has_symbols else csi[:, :0],
+    )
+    return found[(repetition > _REPETITION_THRESHOLD) & (pattern > _PATTERN_THRESHOLD) & (sender >= 0)]
+
+
+@kernel
+def _find_bursts(
+    windows: Complexes, dc: complex, length: int, starts: Ints
+) -> tuple[Complexes, Ints, Floats, Floats]:
+    """Each window's symbols, freed of the fractional offset; their start; that offset; how well they repeat."""
+    count, width = windows.shape
+    samples = np.empty((count, len(starts), FFT_SIZE), np.complex64)
+    arrival, offset, repetition = np.zeros(count, np.int64), np.zeros(count), np.zeros(count)
+    lagged = width - length + _REPEATED
+    products, energies = np.zeros(lagged + 1, np.complex128), np.zeros(lagged + 1)
+    turns = np.empty(FFT_SIZE, np.complex64)
+    for row in range(count):
+        for i in range(lagged):
+            early, late = windows[row, i] - dc, windows[row, i + FFT_SIZE] - dc
+            products[i + 1] = products[i] + late * np.conj(early)
+            energies[i + 1] = energies[i] + (early.real**2 + early.imag**2 + late.real**2 + late.imag**2) / 2
+        best, best_score = 0, -np.inf
+        for start in range(width - length + 1):
+            product = products[start + _REPEATED] - products[start]
+            energy = energies[start + _REPEATED] - energies[start]
+            score = np.sqrt(product.real**2 + product.imag**2) - 0.5 * energy
+            if score > best_score:
+                best, best_score = start, score
+        # The first samples of the guard hold the channel's transient.
+        product = products[best + _REPEATED - _BACK_OFF] - products[best + GUARD]
+        energy = energies[best + _REPEATED - _BACK_OFF] - energies[best + GUARD]
+        arrival[row], repetition[row] = best, abs(product) / (energy + 1e-30)
+        offset[row] = np.angle(product) / (2 * np.pi)
+        step, turn = np.exp(-2j * np.pi * offset[row] / FFT_SIZE), 1.0 + 0j
+        for i in range(FFT_SIZE):
+            turns[i], turn = turn, turn * step
+        for symbol, start in enumerate(starts):
+            phase = np.complex64(np.exp(-2j * np.pi * offset[row] * start / FFT_SIZE))
+            for i in range(FFT_SIZE):
+                samples[row, symbol, i] = (windows[row, np.uint64(best + start + i)] - dc) * turns[i] * phase
+    return samples, arrival, offset, repetition
+
+
+@kernel
+def _demodulate(
+    spectra: Complexes, starts: Ints, training: Complexes, subcarriers: Ints
+) -> tuple[Complexes, Ints, Floats, Floats]:
+    """The used subcarriers; the whole-subcarrier offset; the delay in samples; how well the pattern fits."""
+    count, used = len(spectra), len(subcarriers)
+    symbols = np.empty((count, len(starts), used), np.complex64)
+    shifts, delay, pattern = np.zeros(count, np.int64), np.zeros(count), np.zeros(count)
+    # Neighbouring subcarriers share their channel, so their ratio is the training pattern's.
+    span = subcarriers[-1] - subcarriers[0]
+    expected = np.zeros(span, np.complex64)
+    for k in range(used - 1):
+        if subcarriers[k + 1] == subcarriers[k] + 1:
+            expected[subcarriers[k] - subcarriers[0]] = training[k] * np.conj(training[k + 1])
+    steps = np.empty(span + 2 * MAX_OFFSET_SUBCARRIERS, np.complex64)
+    scale = np.sqrt(used) / FFT_SIZE
+    for row in range(count):
+        for i in range(len(steps)):
+            low = (subcarriers[0] - MAX_OFFSET_SUBCARRIERS + i) & (FFT_SIZE - 1)
+            high = (low + 1) & (FFT_SIZE - 1)
+            below = spectra[row, 0, low] + spectra[row, 1, low]
+            steps[i] = (spectra[row, 0, high] + spectra[row, 1, high]) * np.conj(below)
+        best, chosen = np.complex64(0), 0
+        for candidate in range(2 * MAX_OFFSET_SUBCARRIERS + 1):
+            total = np.complex64(0)
+            for i in range(span):
+                total += steps[np.uint64(candidate + i)] * expected[i]
+            if total.real**2 + total.imag**2 > best.real**2 + best.imag**2:
+                best, chosen = total, candidate
+        size = 1e-30
+        for i in range(span):
+            step = steps[np.uint64(chosen + i)]
+            size += np.sqrt(step.real**2 + step.imag**2)
+        shifts[row] = shift = chosen - MAX_OFFSET_SUBCARRIERS
+        pattern[row], delay[row] = abs(best) / size, -np.angle(best) * FFT_SIZE / (2 * np.pi)
+        for symbol, start in enumerate(starts):
+            phase = np.complex64(scale * np.exp(-2j * np.pi * shift * start / FFT_SIZE))
+            for k in range(used):
+                symbols[row, symbol, k] = (
+                    spectra[row, symbol, (subcarriers[k] + shift) & (FFT_SIZE - 1)] * phase
+                )
+    return symbols, shifts, delay, pattern
