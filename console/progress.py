@@ -1,0 +1,54 @@
+"""The live display of a run, on standard error."""
+
+import contextlib
+import time
+from collections.abc import Callable, Iterator
+
+from rich.console import Console
+from rich.progress import BarColumn, TextColumn
+from rich.progress import Progress as ProgressBar
+
+from ..nodes import Progress
+
+_REFRESH_S = 0.1
+
+
+@contextlib.contextmanager
+def show_progress(duration_s: float) -> Iterator[Callable[[Progress], None]]:
+    """Yields a function to call with the run's progress. It prints a line a block, above a bar."""
+    console = Console(stderr=True, markup=False, highlight=False)
+    columns = BarColumn(bar_width=16), TextColumn("{task.description}")
+    blocks_shown, refreshed = 0, 0.0
+    # It refreshes from this thread only, because the nodes are forked while it is open.
+    with ProgressBar(
+        *columns,
+        console=console,
+        auto_refresh=False,
+        transient=True,
+        disable=not console.is_terminal,
+        redirect_stdout=False,
+        redirect_stderr=False,
+    ) as bar:
+        task = bar.add_task("starting (a first run compiles for about a minute)", total=duration_s)
+
+        def watch(progress: Progress) -> None:
+            nonlocal blocks_shown, refreshed
+            for block in progress.blocks[blocks_shown:]:
+                outcome = (
+                    f"{block.ledger.key:,} bits confirmed" if block.ledger.key else f"no key: {block.reason}"
+                )
+                console.print(f"{block.start_s:7.1f} s to {block.end_s:6.1f} s  {outcome}", soft_wrap=True)
+            blocks_shown = len(progress.blocks)
+            if progress.sent and time.monotonic() - refreshed > _REFRESH_S:
+                refreshed = time.monotonic()
+                bar.update(task, completed=progress.air_seconds, description=_status(progress), refresh=True)
+
+        yield watch
+
+
+def _status(progress: Progress) -> str:
+    snr = "no signal" if progress.snr_db is None else f"SNR {progress.snr_db:.0f} dB"
+    return (
+        f"{progress.air_seconds:.1f} s  {progress.paired:,} probes  {1 - progress.paired / progress.sent:.0%} lost  "
+        f"{snr}  key {progress.secret_bits:,} bits"
+    )

@@ -1,0 +1,116 @@
+"""A summary, laid out for the terminal."""
+
+from rich.console import Console
+from rich.table import Table
+
+from ..experiments.summary import Summary
+
+_LEDGER_LINES = {
+    "eve_share": "Eve's share",
+    "syndromes": "disclosed: syndromes",
+    "checks": "disclosed: check and confirmation tags",
+    "feedback": "disclosed: Bob's requests",
+    "parameters": "disclosed: parameters",
+    "finite_length_margin": "margin: finite length",
+    "hashing_margin": "margin: hashing",
+    "unused": "unused: rounding, blocks without a key",
+}
+
+
+def print_summary(summary: Summary) -> None:
+    # Without markup, a bracket in a file's name stays a bracket.
+    console = Console(markup=False, highlight=False, emoji=False)
+    console.print()
+    if summary["secret_bits"]:
+        verdict = "the same" if summary["keys_match"] else "DIFFERENT"
+        console.print(f"Alice and Bob hold {verdict} {summary['secret_bits']:,}-bit key.", style="bold green")
+        console.print(f"Not for use: {summary['not_for_use']}.")
+    else:
+        console.print(f"No key: {summary['reason']}.", style="bold yellow")
+    console.print(_yield(summary))
+    for note in _notes(summary):
+        console.print(note)
+    if summary["ledger"]["entropy"]:
+        console.print("", _ledger(summary), sep="\n")
+    if summary["bob"] or any(summary["eves"].values()):
+        console.print("", _listeners(summary), sep="\n")
+    console.print("", _threat(summary["threat_model"]), sep="\n")
+    console.print(f"Keys, transcript and summary: {summary['out']}", soft_wrap=True)
+
+
+def _yield(summary: Summary) -> str:
+    text = f"{summary['probes']:,} probes, {summary['bits_per_probe']:.2f} bits a probe"
+    if (rate := summary["bits_per_second"]) is not None:
+        text += f", {rate:,.0f} bit/s" if rate >= 100 else f", {rate:.3g} bit/s"
+    if capacity := summary.get("capacity_bits_per_second"):
+        text += f": {(rate or 0) / capacity:.0%} of the channel's {capacity:,.0f} bit/s"
+    return text + "."
+
+
+def _notes(summary: Summary) -> list[str]:
+    if "air_seconds" in summary:
+        ending = ", then interrupted" if summary["interrupted"] else ""
+        return [
+            f"{summary['air_seconds']:g} s of air time in {summary['wall_seconds']:.1f} s{ending}; seed {summary['seed']}."
+        ]
+    reduction = summary["reduction"]
+    notes = {
+        f"Dropped {summary['dropped_rows']:,} rows with a missing value.": summary["dropped_rows"],
+        f"Left out {reduction['copied_rows']:,} rows that copy earlier ones.": reduction["copied_rows"],
+        f"Moved Eve's rows by up to {abs(reduction['eve_shift_rows']):,} to line them up with Alice's.": reduction[
+            "eve_shift_rows"
+        ],
+        f"The channel is oversampled, so every {reduction['probes_per_row']:.1f} probes count as one.": reduction[
+            "probes_per_row"
+        ]
+        > 1,
+    }
+    return [note for note, applies in notes.items() if applies]
+
+
+def _ledger(summary: Summary) -> Table:
+    ledger = summary["ledger"]
+    table = Table("Ledger", "bits", box=None, pad_edge=False)
+    table.columns[1].justify = "right"
+    table.add_row("  entropy, given Alice's past", f"{ledger['entropy']:,}")
+    for name, label in _LEDGER_LINES.items():
+        is_shortfall = name == "unused" and ledger[name] < 0
+        table.add_row(
+            "+ shortfall" if is_shortfall else f"- {label}",
+            f"{-ledger[name] if is_shortfall else ledger[name]:,}",
+        )
+    table.add_row("= key", f"{ledger['key']:,}", style="bold")
+    return table
+
+
+def _listeners(summary: Summary) -> Table:
+    listeners = {
+        name: figures for name, figures in {"Bob": summary["bob"], **summary["eves"]}.items() if figures
+    }
+    table = Table("Against Alice", *listeners, box=None, pad_edge=False)
+    for column in table.columns[1:]:
+        column.justify = "right"
+    rows = {
+        "correlation": ("correlation", "{:.3f}"),
+        "sign_disagreement": ("median-cut bits that differ", "{:.1%}"),
+        "bit_disagreement": ("raw bits that differ, before reconciling", "{:.1%}"),
+        "bit_disagreement_after_discussion": ("raw bits that differ, with the transcript", "{:.1%}"),
+        "keys_recovered": ("keys recovered", "{}"),
+    }
+    for key, (label, style) in rows.items():
+        if any(key in figures for figures in listeners.values()):
+            table.add_row(
+                f"  {label}", *(style.format(f[key]) if key in f else "" for f in listeners.values())
+            )
+    return table
+
+
+def _threat(threat: Summary) -> str:
+    declared = f"a declared Eve at correlation {threat['eve_correlation']:g}"
+    recorded = ", ".join(threat["recorded_eves"])
+    eve = f"the worse of {declared} and the recorded {recorded}" if recorded else declared
+    worst = f" (here: {threat['worst_eve']})" if recorded and threat["worst_eve"] else ""
+    return (
+        f"Threat model: Eve only listens, to the air and to the whole discussion. She is {eve}{worst}. "
+        f"Epsilon is {threat['epsilon']:g}, if the count's model holds."
+    )

@@ -1,0 +1,58 @@
+"""Eve: she hears both directions and the whole discussion, and tries for Alice's symbols.
+
+She is part of the testbed. Her measurements go to Alice's count, and her guesses go there to be scored.
+Nothing secret comes back.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from ..keys.messages import Offer
+from ..keys.reconciliation import BlockView, Layout, ModelOfAlice, overhear
+from ..links import Link
+from ..radio import Radio
+from .listener import follow_plan
+from .messages import Done, Finished, Guess, Overheard, Plan, decode_public
+from .probe_log import ProbeLog
+from .prober import Measurements, start_probing
+from .schedule import Schedule
+from .settings import SENDERS, NodeSetup
+
+
+def run_eve(setup: NodeSetup, open_radio: Callable[[], Radio]) -> None:
+    log = ProbeLog(Schedule(setup.radio, setup.probing))
+    feed: Link[None] = setup.switchboard.connect(f"{setup.name}.feed", None)
+
+    def deliver(measurements: Measurements | None) -> None:
+        log.add(measurements)
+        if measurements:
+            feed.send(measurements)
+
+    probing = start_probing(setup, open_radio, deliver)
+    tap: Link[Overheard | Finished] = setup.switchboard.connect(f"{setup.name}.tap", Overheard | Finished)
+    models = {sender: ModelOfAlice() for sender in SENDERS}
+    while isinstance(overheard := tap.receive(), Overheard):
+        tap.send(_attack(overheard, log, models, setup))
+    setup.switchboard.connect(f"{setup.name}.events", None).send(Done())
+    probing.join()
+
+
+def _attack(overheard: Overheard, log: ProbeLog, models: dict[str, ModelOfAlice], setup: NodeSetup) -> Guess:
+    """Try Bob's decoder on each direction, and keep the one that decodes more bit planes.
+
+    Failing that she takes the weaker direction: it is the link that ends, as hers does, at the nearer node.
+    """
+    plan, _, *said = map(decode_public, overheard.transcript)
+    assert isinstance(plan, Plan)
+    attempts = []
+    for sender in SENDERS:
+        estimate, levels, _ = follow_plan(log, sender, plan.fading, setup.keys)
+        symbols, planes = levels.symbols, 0
+        if said and isinstance(offer := said[0], Offer):
+            view = BlockView(estimate, Layout(offer, (len(symbols), symbols.shape[1])), models[sender])
+            planes, symbols = overhear(view, said), view.symbols + offer.lowest
+        strength = float(np.nansum(log.powers(sender, plan.fading.probes).values))
+        attempts.append((planes, -strength, Guess(estimate.position, symbols)))
+    log.forget_before(plan.fading.probes.start)
+    return max(attempts, key=lambda attempt: attempt[:2])[2]

@@ -1,0 +1,120 @@
+"""What the processes of a run say to one another."""
+
+from collections.abc import Callable
+from typing import TypeAlias
+
+import msgspec
+
+from ..base import Complexes, Floats, Ints
+from ..keys import Ledger, Likeness
+from ..keys.messages import KeyMessage, Message
+from ..keys.reduction import FadingPlan
+
+
+class _Struct(msgspec.Struct, frozen=True, tag=True):
+    pass
+
+
+# From the coordinator to every node. The schedule is public.
+
+
+class Frame(_Struct, frozen=True):
+    first: int
+    count: int
+    symbol_seeds: dict[str, bytes]
+    """By sender. Eve is assumed to know every transmitted symbol, so she is told them."""
+
+
+class Stop(_Struct, frozen=True):
+    pass
+
+
+# The public discussion: Plan and Heard, then the messages of the key protocol.
+
+
+class Plan(Message, frozen=True):
+    block: int
+    fading: FadingPlan
+
+
+class Heard(Message, frozen=True):
+    coverage: bytes
+    """For each row, the share of its probes that Bob heard, in 255ths."""
+    keep: bytes
+    """A bit for each value that his quantizer keeps."""
+
+
+class Finished(Message, frozen=True):
+    pass
+
+
+decode_public: Callable[[bytes], Message] = msgspec.msgpack.Decoder(Plan | Heard | KeyMessage).decode
+
+
+# Within the testbed. None of this is public, and none of it reaches Eve except the transcript.
+
+
+class Measured(_Struct, frozen=True):
+    """One frame's probes from one sender, with a row of NaN for each that was lost."""
+
+    first: int
+    features: Floats
+    csi: Complexes
+    """At evenly spaced subcarriers."""
+    noise: Floats
+
+
+class Overheard(_Struct, frozen=True):
+    transcript: list[bytes]
+
+
+class Guess(_Struct, frozen=True):
+    """Eve's idea of Alice's symbols, before and after she uses the transcript."""
+
+    position: Floats
+    symbols: Ints
+
+
+# From the nodes to the coordinator.
+
+
+class Probed(_Struct, frozen=True):
+    end: int
+    """The sequence number after the frame's last."""
+    heard: bytes
+    """A bit for each probe of the frame."""
+    snr_db: float | None
+
+
+class BlockClosed(_Struct, frozen=True):
+    """Alice's account of a block."""
+
+    block: int
+    start_s: float
+    end_s: float
+    ledger: Ledger = msgspec.field(default_factory=Ledger)
+    reason: str | None = None
+    doppler_hz: float | None = None
+    rows: int = 0
+    components: int = 0
+    worst_eve: str | None = None
+
+
+class BobClosed(_Struct, frozen=True):
+    block: int
+    key_bits: int
+    likeness: Likeness
+
+
+class EveScored(_Struct, frozen=True):
+    eve: str
+    before: Likeness
+    after: Likeness
+    has_key: bool
+
+
+class Done(_Struct, frozen=True):
+    pass
+
+
+Event: TypeAlias = Probed | BlockClosed | BobClosed | EveScored | Done
