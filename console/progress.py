@@ -35,7 +35,9 @@ def show_progress(duration_s: float) -> Iterator[Callable[[Progress], None]]:
             nonlocal blocks_shown, refreshed
             for block in progress.blocks[blocks_shown:]:
                 outcome = (
-                    f"{block.ledger.key:,} bits confirmed" if block.ledger.key else f"no key: {block.reason}"
+                    f"{block.key_bits:,} bits confirmed"
+                    if block.key_bits
+                    else f"no key: {block.outcome.reason}"
                 )
                 console.print(f"{block.start_s:7.1f} s to {block.end_s:6.1f} s  {outcome}", soft_wrap=True)
             blocks_shown = len(progress.blocks)

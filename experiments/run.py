@@ -123,10 +123,10 @@ def _summarize(
     failure: PlsbenchError | None,
 ) -> Summary:
     blocks = progress.blocks
-    ledger = sum((block.ledger for block in blocks), Ledger())
+    ledger = sum((block.outcome.ledger for block in blocks), Ledger())
     longest = max(blocks, key=lambda block: block.end_s - block.start_s, default=None)
-    reason = longest.reason if longest else str(failure or reasons.TOO_SHORT)
-    worst = Counter(block.worst_eve for block in blocks if block.worst_eve).most_common(1)
+    reason = longest.outcome.reason if longest else str(failure or reasons.TOO_SHORT)
+    worst = Counter(block.outcome.worst_eve for block in blocks if block.outcome.worst_eve).most_common(1)
     return {
         **key_summary(ledger, progress.paired, progress.air_seconds, folder.trim_keys(ledger.key), reason),
         "not_for_use": "the radios were simulated",
@@ -149,11 +149,11 @@ def _summarize(
             {
                 "start_s": block.start_s,
                 "end_s": block.end_s,
-                "secret_bits": block.ledger.key,
-                "reason": block.reason,
-                "doppler_hz": block.doppler_hz,
-                "rows": block.rows,
-                "components": block.components,
+                "secret_bits": block.key_bits,
+                "reason": block.outcome.reason,
+                "doppler_hz": block.plan and experiment.probing.rate_hz / block.plan.period / 2,
+                "rows": block.plan.rows if block.plan else 0,
+                "components": len(block.plan.orders) if block.plan else 0,
             }
             for block in blocks
         ],

@@ -28,6 +28,8 @@ class Offer(Message, frozen=True):
     highest: _Symbol
     used: bytes
     passes: Annotated[int, msgspec.Meta(ge=1, le=3)]
+    is_training: bool
+    """Bob is still learning his model of her, so the block starts with small waves."""
     salt: bytes
 
 

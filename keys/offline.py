@@ -85,7 +85,7 @@ def distill(
     quantized = quantize(reduced, quantizer or settings.build_quantizer())
     used = quantized.source.used
     if not used.any():
-        return replace(result, reason="the quantizer kept no values; narrow its guard band")
+        return replace(result, reason=reasons.NOTHING_KEPT)
     count = count_surprisal(quantized.source, settings)
     agreement = agree(quantized, count)
     likeness = compare(quantized.symbols, quantized.estimate.position, used)
@@ -168,7 +168,7 @@ def agree(quantized: Quantized, count: Count) -> Agreement:
         if not used[rows].any():
             continue
         credit = count.credit(rows) + Ledger(parameters=public_bits)
-        alice = AliceEnd(symbols[rows], used[rows], credit)
+        alice = AliceEnd(symbols[rows], used[rows], credit, is_training=not total.alice_key)
         bob = BobEnd(Estimate(estimate.position[rows], estimate.spread), model)
         transcript = discuss(alice, bob)
         total = Agreement(

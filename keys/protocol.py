@@ -112,11 +112,11 @@ def _confirmation_tags(transcript: bytes, symbols: Ints, seed: bytes, key: bytes
 class AliceEnd(End):
     """`credit` is the count's ledger for the used symbols, with any public parameters already charged."""
 
-    def __init__(self, symbols: Ints, used: Flags, credit: Ledger) -> None:
+    def __init__(self, symbols: Ints, used: Flags, credit: Ledger, *, is_training: bool = True) -> None:
         super().__init__()
         self._spent = credit
         budget = credit.balance - _CONFIRMATION.disclosed - _SMALLEST_KEY_BITS - _LAST_REQUEST_BITS
-        self._discloser = Discloser(symbols, used, budget)
+        self._discloser = Discloser(symbols, used, budget, is_training)
         self._dialogue = self._converse()
 
     def start(self) -> bytes:

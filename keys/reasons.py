@@ -15,7 +15,7 @@ NOT_RECIPROCAL = (
     "than the noise"
 )
 TOO_SLOW = (
-    "the channel changes too slowly: {seconds:.0f} s of probes held only {rows} independent measurements; "
+    "{seconds:.1f} s of probes held only {rows} independent measurements of the channel; "
     "probe for longer, or move a node faster"
 )
 TOO_SHORT = "the run ended before enough probes were in; give it a longer duration"
@@ -24,6 +24,7 @@ UNHEARD = (
     "or lower the probe loss"
 )
 UNCONFIRMED = "the ends could not confirm the block ({cause}); this is rare, and the next block is unaffected"
+NOTHING_KEPT = "the quantizer kept almost no values; narrow its guard band"
 REPEATED = "nearly every row is a copy of an earlier one; log fresh probes"
 OUT_OF_STEP = (
     "Bob's rows are out of step: they match Alice's best {rows:+d} rows later; shift his column by that much"
@@ -36,10 +37,10 @@ EVE_MISSING = (
 
 def explain_overdraft(count: Count, ledger: Ledger, noise_bits: float) -> str:
     """For Alice alone, who knows only what reconciliation should have needed."""
-    if ledger.balance > 1.25 * noise_bits + 400:
+    if ledger.balance > 1.25 * noise_bits + 400 and ledger.eve_share < ledger.entropy / 4:
         return (
             "Bob's measurements differ from Alice's by far more than the noise; shorten the turnaround, probe "
-            "faster, and use one antenna a node for both sending and receiving"
+            "faster, keep the gains steady, and use one antenna a node for both sending and receiving"
         )
     return explain_shortfall(count, ledger, 1.0, noise_bits)
 

@@ -18,6 +18,8 @@ _LINGER_MS = 5000
 
 
 def _encode_array(array: Any) -> Any:
+    if isinstance(array, np.generic):
+        return array.item()
     if not isinstance(array, np.ndarray):
         raise NotImplementedError(f"a link cannot carry {type(array).__name__}")
     return array.dtype.str, array.shape, np.ascontiguousarray(array).reshape(-1).view(np.uint8).data

@@ -43,7 +43,7 @@ class Progress:
 
     @property
     def secret_bits(self) -> int:
-        return sum(block.ledger.key for block in self.blocks)
+        return sum(block.key_bits for block in self.blocks)
 
 
 class Coordinator:
@@ -93,7 +93,7 @@ class Coordinator:
         while all(self._probed.values()):
             self._close_frame({name: reports.popleft() for name, reports in self._probed.items()})
         while self._alice_closed and (
-            not self._alice_closed[0].rows or self._alice_closed[0].block in self._bob_closed
+            not self._alice_closed[0].plan or self._alice_closed[0].block in self._bob_closed
         ):
             self._close_block(self._alice_closed.popleft())
         return bool(arrived)
@@ -132,7 +132,7 @@ class Coordinator:
 
     def _close_block(self, block: BlockClosed) -> None:
         if bob := self._bob_closed.pop(block.block, None):
-            if bob.key_bits != block.ledger.key:
+            if bob.key_bits != block.key_bits:
                 raise RunError(f"only one end confirmed block {block.block}")
             self.progress.bob += bob.likeness
         self.progress.blocks.append(block)

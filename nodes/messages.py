@@ -4,8 +4,9 @@ from collections.abc import Callable
 from typing import TypeAlias
 
 import msgspec
+import numpy as np
 
-from ..base import Complexes, Floats, Ints
+from ..base import Complexes, Flags, Floats, Ints
 from ..keys import Ledger, Likeness
 from ..keys.messages import KeyMessage, Message
 from ..keys.reduction import FadingPlan
@@ -63,6 +64,15 @@ class Measured(_Struct, frozen=True):
     """At evenly spaced subcarriers."""
     noise: Floats
 
+    @property
+    def is_heard(self) -> Flags:
+        return ~np.isnan(self.noise)
+
+    @property
+    def snr(self) -> float:
+        """Of one channel estimate, over the probes that were heard."""
+        return float(max(np.nanmean(np.abs(self.csi) ** 2) / np.nanmean(self.noise) - 1, 1e-3))
+
 
 class Overheard(_Struct, frozen=True):
     transcript: list[bytes]
@@ -86,18 +96,25 @@ class Probed(_Struct, frozen=True):
     snr_db: float | None
 
 
+class Outcome(_Struct, frozen=True):
+    ledger: Ledger = msgspec.field(default_factory=Ledger)
+    reason: str | None = None
+    """Why there is no key."""
+    worst_eve: str | None = None
+
+
 class BlockClosed(_Struct, frozen=True):
-    """Alice's account of a block."""
+    """Alice's account of a block. Without a plan, it never reached the discussion."""
 
     block: int
     start_s: float
     end_s: float
-    ledger: Ledger = msgspec.field(default_factory=Ledger)
-    reason: str | None = None
-    doppler_hz: float | None = None
-    rows: int = 0
-    components: int = 0
-    worst_eve: str | None = None
+    plan: FadingPlan | None
+    outcome: Outcome
+
+    @property
+    def key_bits(self) -> int:
+        return self.outcome.ledger.key
 
 
 class BobClosed(_Struct, frozen=True):

@@ -23,11 +23,6 @@ class ProbeLog:
         self.end = 0
         """The sequence number after the latest."""
 
-    @property
-    def start(self) -> int:
-        with self._changed:
-            return _span(self._frames[0]).start if self._frames else self.end
-
     def add(self, frame: Measurements | None) -> None:
         """None marks the end of the run."""
         with self._changed:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..base import Complexes, Floats, InputError, Ints
+from ..base import Complexes, Floats, InputError, Ints, power_to_db
 from ..calibration import ClockTracker, phase_correction
 from ..keys.messages import pack
 from ..links import Link
@@ -127,11 +127,5 @@ def start_probing(
 
 
 def _report(frame: Frame, measured: Measured) -> Probed:
-    is_heard = ~np.isnan(measured.noise)
-    snr = measured_snr(measured) if is_heard.any() else None
-    return Probed(frame.first + frame.count, pack(is_heard), snr and float(10 * np.log10(snr)))
-
-
-def measured_snr(measured: Measured) -> float:
-    """Of one channel estimate, over the probes that were heard."""
-    return float(max(np.nanmean(np.abs(measured.csi) ** 2) / np.nanmean(measured.noise) - 1, 1e-3))
+    snr_db = float(power_to_db(measured.snr)) if measured.is_heard.any() else None
+    return Probed(frame.first + frame.count, pack(measured.is_heard), snr_db)

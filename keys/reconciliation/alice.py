@@ -35,9 +35,13 @@ class OverBudgetError(Exception):
 class Discloser:
     """`symbols` and `used` are (rows, components). `ledger` stays current, however the dialogue ends."""
 
-    def __init__(self, symbols: Ints, used: Flags, budget_bits: float = math.inf) -> None:
+    def __init__(
+        self, symbols: Ints, used: Flags, budget_bits: float = math.inf, is_training: bool = True
+    ) -> None:
         lowest, highest = int(symbols[used].min()), int(symbols[used].max())
-        offer = Offer(lowest, highest, pack(used), _choose_passes(symbols), secrets.token_bytes(16))
+        offer = Offer(
+            lowest, highest, pack(used), _choose_passes(symbols), is_training, secrets.token_bytes(16)
+        )
         self.layout = Layout(offer, (used.shape[0], used.shape[1]))
         self.symbols = symbols - lowest
         self.ledger = Ledger()

@@ -77,7 +77,7 @@ class Layout:
         indices = indices[np.argsort(tiles * _GOLDEN % 1, kind="stable")]
         largest = _LARGEST_STAGE * (2 if self.offer.passes > 1 else 1)
         ends = [len(indices)]
-        while ends[-1] // _WAVE_GROWTH >= _SMALLEST_WAVE:
+        while ends[-1] // _WAVE_GROWTH >= _SMALLEST_WAVE and (self.offer.is_training or ends[-1] > largest):
             ends.append(max(ends[-1] // _WAVE_GROWTH, ends[-1] - largest))
         return [self._stages(wave) for wave in np.split(indices, ends[:0:-1])]
 

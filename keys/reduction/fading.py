@@ -13,7 +13,7 @@ from ...base import Flags, Floats, Ints
 from .resample import HALF_WIDTH_ROWS, fill_gaps, lowpass_rows, share_present
 
 PLAN_BITS = 64
-"""What a plan discloses: a byte each for the period, the noise and the start, and the choice of orders."""
+"""What a plan discloses: the period (10 bits), the noise (9), its length (5) and the choice of orders (40)."""
 
 _ORDERS = 40
 _WORTHWHILE_SNR = 5.0
@@ -59,8 +59,8 @@ class Powers:
 
 
 def row_period(doppler: float) -> float:
-    """The probes a row for a Doppler in cycles a probe, rounded up so that a byte can tell it."""
-    return float(2 ** (np.ceil(16 * np.log2(max(1 / (2 * doppler), 1))) / 16))
+    """The probes a row for a Doppler in cycles a probe, rounded up so that ten bits can tell it."""
+    return float(2 ** (np.ceil(64 * np.log2(max(1 / (2 * doppler), 1))) / 64))
 
 
 def reduce_fading(powers: Powers, plan: FadingPlan, history_rows: int = 0) -> tuple[Floats, Floats]:

@@ -36,7 +36,7 @@ def measure_doppler(power: Floats, noise_variance: float) -> float | None:
     if beyond == 1 and covariance[1] < 0.1 * half:  # successive probes are already independent
         return 0.5
     doppler = _HALF_CORRELATION_CYCLES / lag
-    return float(doppler / (1 + 1 / np.sqrt(2 * doppler * count)))
+    return float(doppler / (1 + 0.5 / np.sqrt(2 * doppler * count)))
 
 
 def count_taps(csi: Complexes, period: float) -> int:
