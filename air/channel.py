@@ -1,6 +1,6 @@
 """The taps of every link, correlated through the geometry.
 
-Under Clarke's model, moving either antenna of a link by `d` leaves a correlation of `J0(2 pi d / wavelength)`.
+Under Clarke's model, moving one antenna of a link by `d` leaves the correlation `J0(2 pi d / wavelength)`.
 Two links correlate by the product for their two ends, summed over both ways of matching the ends up.
 That one rule gives reciprocity, its loss with separate antennas, and what each Eve shares with everyone.
 """

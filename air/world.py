@@ -42,7 +42,7 @@ class Transmission:
 
 
 class World:
-    """The channel is constant for the length of a burst. A sample clock shifts a burst but does not stretch it."""
+    """The channel holds still during a burst. A sample clock shifts a burst but does not stretch it."""
 
     def __init__(self, scene: Scene) -> None:
         self._scene, self.channel = scene, scene.channel()

@@ -27,7 +27,7 @@ class ClockTracker:
         return int(_MULTIPATH_TICKS + self._error + self._rate_error * (tick - self._anchor))
 
     def update(self, ticks: Ints, arrivals: Floats, carrier_offsets: Floats) -> None:
-        """Take in probes sent at `ticks` and heard at own ticks `arrivals`, with offsets relative to the carrier.
+        """Take in probes sent at `ticks` and heard at `arrivals`. Offsets are fractions of the carrier.
 
         One crystal drives a radio's carrier and its samples, so the offset is also the clocks' ratio.
         """

@@ -49,8 +49,9 @@ def show_progress(duration_s: float) -> Iterator[Callable[[Progress], None]]:
 
 
 def _status(progress: Progress) -> str:
+    lost = 1 - progress.paired / progress.sent
     snr = "no signal" if progress.snr_db is None else f"SNR {progress.snr_db:.0f} dB"
     return (
-        f"{progress.air_seconds:.1f} s  {progress.paired:,} probes  {1 - progress.paired / progress.sent:.0%} lost  "
+        f"{progress.air_seconds:.1f} s  {progress.paired:,} probes  {lost:.0%} lost  "
         f"{snr}  key {progress.secret_bits:,} bits"
     )

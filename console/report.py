@@ -1,5 +1,7 @@
 """A summary, laid out for the terminal."""
 
+from collections.abc import Iterator
+
 from rich.console import Console
 from rich.table import Table
 
@@ -47,25 +49,20 @@ def _yield(summary: Summary) -> str:
     return text + "."
 
 
-def _notes(summary: Summary) -> list[str]:
+def _notes(summary: Summary) -> Iterator[str]:
     if "air_seconds" in summary:
-        ending = ", then interrupted" if summary["interrupted"] else ""
-        return [
-            f"{summary['air_seconds']:g} s of air time in {summary['wall_seconds']:.1f} s{ending}; seed {summary['seed']}."
-        ]
+        times = f"{summary['air_seconds']:g} s of air time in {summary['wall_seconds']:.1f} s"
+        yield f"{times}{', then interrupted' if summary['interrupted'] else ''}; seed {summary['seed']}."
+        return
     reduction = summary["reduction"]
-    notes = {
-        f"Dropped {summary['dropped_rows']:,} rows with a missing value.": summary["dropped_rows"],
-        f"Left out {reduction['copied_rows']:,} rows that copy earlier ones.": reduction["copied_rows"],
-        f"Moved Eve's rows by up to {abs(reduction['eve_shift_rows']):,} to line them up with Alice's.": reduction[
-            "eve_shift_rows"
-        ],
-        f"The channel is oversampled, so every {reduction['probes_per_row']:.1f} probes count as one.": reduction[
-            "probes_per_row"
-        ]
-        > 1,
-    }
-    return [note for note, applies in notes.items() if applies]
+    if dropped := summary["dropped_rows"]:
+        yield f"Dropped {dropped:,} rows that lack a value for Alice, Bob or a recorded Eve."
+    if copied := reduction["copied_rows"]:
+        yield f"Left out {copied:,} rows that copy earlier ones."
+    if shift := reduction["eve_shift_rows"]:
+        yield f"Moved Eve's rows by up to {abs(shift):,} to line them up with Alice's."
+    if (probes := reduction["probes_per_row"]) > 1:
+        yield f"The channel is oversampled, so every {probes:.1f} probes count as one."
 
 
 def _ledger(summary: Summary) -> Table:

@@ -45,8 +45,8 @@ class Experiment(Settings):
         guard_s, longest_s = GUARD / self.radio.sample_rate_hz, self.air.delay_profile()[0].max()
         if longest_s > 2 * guard_s:
             raise ValueError(
-                f"the longest path ({longest_s * 1e9:.0f} ns) is beyond the probe's guard ({2 * guard_s * 1e9:.0f} "
-                "ns); lower air.delay_spread_s, air.tap_delays_s or radio.sample_rate_hz"
+                f"the longest path ({longest_s * 1e9:.0f} ns) is beyond the probe's guard "
+                f"({2 * guard_s * 1e9:.0f} ns); lower air.delay_spread_s or radio.sample_rate_hz"
             )
         ppm = self.air.front_end.oscillator_ppm + self.air.front_end.oscillator_drift_ppm
         if (

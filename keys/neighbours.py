@@ -38,7 +38,7 @@ def intrinsic_dimension(points: Floats) -> int:
     and get the dimension of the largest round cloud that is no fuller than they are at any scale.
     """
     points = points[:: -(-len(points) // _MOST_REFERENCES)]
-    count, dimensions = points.shape
+    count, dimensions = len(points), int(points.shape[1])
     ranks = [rank for rank in (2, 6, 18, 54, 162, 486) if rank <= count / 4]
     if len(ranks) < 2:
         return 1

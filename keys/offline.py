@@ -20,7 +20,7 @@ from .selection import is_uneven, select_busy
 from .series import fill_between, standardize
 from .settings import KeySettings
 
-_BLOCK_SYMBOLS = 2**20
+_BLOCK_SYMBOLS = 2**18
 _FIT_BITS = 48  # a component's gain, offset and noise, as three half-precision numbers
 _FINEST_NOISE = 2.0**-11  # of a component's spread
 
@@ -153,7 +153,7 @@ def reconcile(symbols: Ints, estimate: Estimate, used: Flags | None = None) -> t
 
 
 def agree(quantized: Quantized, count: Count) -> Agreement:
-    """Reconcile, amplify and confirm, in blocks of up to a million symbols."""
+    """Reconcile, amplify and confirm, in blocks small enough for the hash to be quick."""
     symbols, estimate, public_bits = quantized.symbols, quantized.estimate, quantized.public_bits
     if is_uneven(count.entropy, count.used):
         busy, choice_bits = select_busy(

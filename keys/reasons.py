@@ -1,7 +1,5 @@
 """Why there is no key, and what would help."""
 
-import math
-
 from .count import DECLARED_EVE, Count
 from .ledger import Ledger
 
@@ -10,9 +8,9 @@ STATIC = (
     "move a node or something near it while probing"
 )
 NOT_RECIPROCAL = (
-    "Alice's and Bob's measurements have too little in common (correlation {correlation:.2f}); check that "
-    "each reply follows its probe well within the coherence time, and that the channel changes by more "
-    "than the noise"
+    "Alice's and Bob's measurements have too little in common (correlation {correlation:.2f}): "
+    "the channel is static, or not reciprocal; move something while probing, and have each reply follow "
+    "its probe well within the coherence time"
 )
 TOO_SLOW = (
     "{seconds:.1f} s of probes held only {rows} independent measurements of the channel; "
@@ -33,39 +31,42 @@ EVE_MISSING = (
     "a recorded Eve has no measurement for {share:.0%} of the probes, and those cannot be counted as secret "
     "from her; fix her log or her reception, or leave her out"
 )
+_MISMATCHED = (
+    "Bob's measurements differ from Alice's by far more than the noise; shorten the turnaround, "
+    "probe faster, keep the gains steady, and use one antenna a node for both sending and receiving"
+)
+_PREDICTABLE = (
+    "the measurements are predictable from their own past to within the noise (the channel is static, "
+    "slow, periodic or repeating); probe a channel that moves unpredictably, or lower the noise"
+)
+_DECLARED_EVE = (
+    "the declared Eve would know as much about the channel as Bob does; raise the SNR, or lower "
+    "eve_correlation if no listener can be that close"
+)
+_RECORDED_EVE = (
+    "the recorded Eve ({name}) knows about as much of Alice's measurements as Bob does; "
+    "keep listeners further from Alice and Bob, or raise Bob's SNR"
+)
+_TOO_FEW = (
+    "the measurements share only about {bits:.0f} secret bits, which reconciliation and the margins "
+    "use up; probe for longer, or raise the SNR"
+)
 
 
-def explain_overdraft(count: Count, ledger: Ledger, noise_bits: float) -> str:
+def explain_overdraft(count: Count, credit: Ledger, noise_bits: float) -> str:
     """For Alice alone, who knows only what reconciliation should have needed."""
-    if ledger.balance > 1.25 * noise_bits + 400 and ledger.eve_share < ledger.entropy / 4:
-        return (
-            "Bob's measurements differ from Alice's by far more than the noise; shorten the turnaround, probe "
-            "faster, keep the gains steady, and use one antenna a node for both sending and receiving"
-        )
-    return explain_shortfall(count, ledger, 1.0, noise_bits)
+    if credit.balance > 1.25 * noise_bits + 400 and credit.eve_share < credit.entropy / 4:
+        return _MISMATCHED
+    return explain_shortfall(count, credit, 1.0, noise_bits)
 
 
-def explain_shortfall(count: Count, ledger: Ledger, correlation: float, noise_bits: float) -> str:
+def explain_shortfall(count: Count, credit: Ledger, correlation: float, noise_bits: float) -> str:
     """Name the largest cause. `noise_bits` is about what reconciliation needs to disclose."""
-    shared_bits = ledger.entropy - noise_bits
-    if abs(correlation) < 0.5:
-        return NOT_RECIPROCAL.format(correlation=correlation)
-    if (shared_bits < 0.1 * count.used.sum() and shared_bits < 0.15 * ledger.entropy) or shared_bits <= 0:
+    shared_bits = credit.entropy - noise_bits
+    if shared_bits < min(0.1 * count.used.sum(), 0.15 * credit.entropy) or shared_bits <= 0:
+        return NOT_RECIPROCAL.format(correlation=correlation) if abs(correlation) < 0.5 else _PREDICTABLE
+    if credit.eve_share > shared_bits / 2:
         return (
-            "the measurements are predictable from their own past to within the noise (the channel is static, "
-            "slow, periodic or repeating); probe a channel that moves unpredictably, or lower the noise"
+            _DECLARED_EVE if count.worst_eve == DECLARED_EVE else _RECORDED_EVE.format(name=count.worst_eve)
         )
-    if ledger.eve_share > shared_bits / 2:
-        if count.worst_eve == DECLARED_EVE:
-            return (
-                "the declared Eve would know as much about the channel as Bob does; raise the SNR, or lower "
-                "eve_correlation if no listener can be that close"
-            )
-        return (
-            f"the recorded Eve ({count.worst_eve}) knows about as much of Alice's measurements as Bob does; "
-            "keep listeners further from Alice and Bob, or raise Bob's SNR"
-        )
-    return (
-        f"too few independent measurements: they share about {math.floor(shared_bits - ledger.eve_share)} "
-        "secret bits, which the checks and margins use up; probe for longer"
-    )
+    return _TOO_FEW.format(bits=shared_bits - credit.eve_share)

@@ -26,15 +26,17 @@ class Domain:
         if self.name == "linear":
             return values
         if self.name == "amplitude":
-            return np.square(values - self._origin)
-        return np.exp(np.clip((values - self._origin) * self._rate, -_DOMAIN_RANGE, _DOMAIN_RANGE))
+            return np.asarray((values - self._origin) ** 2)
+        return np.asarray(
+            np.exp(np.clip((values - self._origin) * self._rate, -_DOMAIN_RANGE, _DOMAIN_RANGE))
+        )
 
     def from_power(self, power: Floats) -> Floats:
         if self.name == "linear":
             return power
         if self.name == "amplitude":
             return np.sqrt(np.maximum(power, 0)) + self._origin
-        return np.log(np.maximum(power, 1e-3 * power.std() + 1e-30)) / self._rate + self._origin
+        return np.asarray(np.log(np.maximum(power, 1e-3 * power.std() + 1e-30)) / self._rate + self._origin)
 
 
 def fill_forward(values: Floats) -> Floats:
@@ -68,7 +70,8 @@ def standardize(values: Floats) -> Floats:
 
 def delayed(series: Floats, lag: int) -> Floats:
     """`series[t - lag]`, with the nearest end standing in beyond the ends."""
-    return series[np.clip(np.arange(len(series)) - lag, 0, len(series) - 1)]
+    padded = np.pad(series, (max(lag, 0), max(-lag, 0)), "edge")
+    return padded[: len(series)] if lag >= 0 else padded[-lag:]
 
 
 def innovations(series: Floats) -> Floats:

@@ -35,8 +35,8 @@ class Link(Generic[Incoming]):
 
     def __init__(self, address: str, incoming: Any, *, binds: bool) -> None:
         self.socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.DEALER)
-        self.socket.maxmsgsize = _LARGEST_MESSAGE_BYTES
-        self.socket.linger = _LINGER_MS
+        self.socket.set(zmq.MAXMSGSIZE, _LARGEST_MESSAGE_BYTES)
+        self.socket.set(zmq.LINGER, _LINGER_MS)
         (self.socket.bind if binds else self.socket.connect)(address)
         self._encoder = msgspec.msgpack.Encoder(enc_hook=_encode_array)
         self._decoder: msgspec.msgpack.Decoder[Incoming] = msgspec.msgpack.Decoder(

@@ -68,4 +68,4 @@ def _is_accounted_for(values: Floats, view: Floats, coverage: Floats, bob_covera
         correlation = np.mean(standardize(values[is_heard]) * standardize(view[is_heard]))
         if abs(correlation) + 2 / np.sqrt(values[is_heard].size) < _UNINFORMED_CORRELATION:
             return np.ones(len(values), bool)
-    return coverage >= np.maximum(bob_coverage - _EVE_COVERAGE_SHORTFALL, _LEAST_COVERAGE)
+    return np.asarray(coverage >= np.maximum(bob_coverage - _EVE_COVERAGE_SHORTFALL, _LEAST_COVERAGE))

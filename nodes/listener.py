@@ -12,7 +12,7 @@ from .probe_log import ProbeLog
 def follow_plan(
     log: ProbeLog, sender: str, plan: FadingPlan, keys: KeySettings
 ) -> tuple[Estimate, Levels, Floats]:
-    """The estimate of Alice's symbols from one sender's probes, its levels, and the share heard of each row."""
+    """Alice's symbols as one sender's probes suggest them, their levels, and each row's share heard."""
     log.wait_for(plan.probes.stop)
     values, coverage = reduce_fading(log.powers(sender, plan.probes), plan)
     quantizer, noise = keys.build_quantizer(), np.full(values.shape[1], plan.noise)

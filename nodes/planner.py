@@ -6,8 +6,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..keys import reasons
-from ..keys.reduction import HALF_WIDTH_ROWS, FadingPlan, count_taps, fill_gaps, measure_doppler
-from ..keys.reduction import plan_fading, row_period
+from ..keys.reduction import (
+    HALF_WIDTH_ROWS,
+    FadingPlan,
+    count_taps,
+    fill_gaps,
+    measure_doppler,
+    plan_fading,
+    row_period,
+)
 from .probe_log import MOST_PROBES, ProbeLog
 from .settings import BOB, ProbingSettings
 

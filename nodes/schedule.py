@@ -28,8 +28,8 @@ class Schedule:
         if self.period_ticks < 2 * self._slot_ticks:
             most_hz = self.radio.sample_rate_hz / (2 * self._slot_ticks)
             raise InputError(
-                f"probing.rate_hz = {self.probing.rate_hz:g} leaves no room for a probe and its reply at this "
-                f"sample rate; lower it to {math.floor(most_hz)}, or raise radio.sample_rate_hz"
+                f"probing.rate_hz = {self.probing.rate_hz:g} leaves no room for a probe and its reply "
+                f"at this sample rate; lower it to {math.floor(most_hz)}, or raise radio.sample_rate_hz"
             )
 
     @property

@@ -86,9 +86,9 @@ def receive_probes(windows: Complexes, has_symbols: bool = False) -> Reception:
 
 @kernel
 def _find_bursts(
-    windows: Complexes, dc: complex, length: int, starts: Ints
+    windows: Complexes, dc: np.complex64, length: int, starts: Ints
 ) -> tuple[Complexes, Ints, Floats, Floats]:
-    """Each window's symbols, freed of the fractional offset; their start; that offset; how well they repeat."""
+    """Each window's symbols, less the fractional offset; their start; that offset; their repetition."""
     count, width = windows.shape
     samples = np.empty((count, len(starts), FFT_SIZE), np.complex64)
     arrival, offset, repetition = np.zeros(count, np.int64), np.zeros(count), np.zeros(count)

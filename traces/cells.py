@@ -20,7 +20,7 @@ def to_numbers(cells: pa.ChunkedArray, where: str) -> Floats:
     if np.isinf(numbers).any():
         row = int(np.isinf(numbers).argmax())
         raise InputError(
-            f"{where}, row {row + 1}: {cells[row].as_py()!r} is infinite; leave the cell empty if it is missing"
+            f"{where}, row {row + 1}: {cells[row].as_py()!r} is infinite; empty the cell if it is missing"
         )
     return numbers
 

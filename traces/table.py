@@ -38,7 +38,12 @@ class Trace:
 
 def read_trace(path: Path) -> Trace:
     """Read the columns `alice` and `bob` (or `alice_0`, ...), and any `eve...`, `probe` and `time`."""
-    text = _read_text(path)
+    trace = _parse(path, _read_text(path))
+    pa.default_memory_pool().release_unused()  # the cells as text take several times the numbers' memory
+    return trace
+
+
+def _parse(path: Path, text: bytes) -> Trace:
     header_line, separator, names = _find_header(path, text)
     wanted = [
         name

@@ -58,28 +58,29 @@ def own_outlooks(values: Floats, steps: Floats, fitted: Flags, public: Floats) -
         for column in range(components)
     ]
     linear = [regress(columns[c], all_terms[c], fitted[:, c]) for c in range(components)]
-    errors = (columns - linear).T * ~np.isnan(values)
-    echoes = find_echoes(errors, beyond=cross_lags)
+    errors = np.ascontiguousarray((columns - linear) * ~np.isnan(values.T))
+    echoes = find_echoes(errors.T, beyond=cross_lags)
     outlooks = []
     for column, series in enumerate(columns):
-        terms, is_fitted, forecasts = all_terms[column], fitted[:, column], {"linear": linear[column]}
-
-        def add(name: str, extra: list[Term], cycle: int = 1) -> None:
-            terms.extend(extra)  # noqa: B023
-            forecasts[name] = regress(series, terms, is_fitted, cycle)  # noqa: B023
-
+        # Each predictor adds its terms to those of the ones before it.
+        extras: dict[str, list[Term]] = {}
         if rows >= _SPECTRAL_ROWS:
             spectral = spectral_forecasts(series * steps[column], np.isnan(values[:, column]))
-            add("spectral", [Term(forecast / steps[column]) for forecast in spectral])
-        if (nearest := _neighbours_forecast(columns, column, errors[:, column])) is not None:
-            add("neighbours", [Term(nearest)])
-        cycle = find_cycle(errors[:, column])
+            extras["spectral"] = [Term(forecast / steps[column]) for forecast in spectral]
+        if (nearest := _neighbours_forecast(columns, column, errors[column])) is not None:
+            extras["neighbours"] = [Term(nearest)]
+        cycle = find_cycle(errors[column])
         if echoes[column] or cycle > 1:
-            copies = [Term(columns[other], lag) for other, lag in echoes[column]]
-            copies += [Term(np.ascontiguousarray(errors[:, other]), lag) for other, lag in echoes[column]]
-            add("repeats", copies, cycle)
-        forecasts["replay"] = linear[column] + replay_forecast(np.ascontiguousarray(errors[:, column]))
-        best = min(forecasts.values(), key=lambda f: np.abs(series - f)[is_fitted].sum())
+            extras["repeats"] = [
+                Term(t[other], lag) for other, lag in echoes[column] for t in (columns, errors)
+            ]
+
+        terms, is_fitted = all_terms[column], fitted[:, column]
+        forecasts = {"linear": linear[column], "replay": linear[column] + replay_forecast(errors[column])}
+        for name, extra in extras.items():
+            terms += extra
+            forecasts[name] = regress(series, terms, is_fitted, cycle if name == "repeats" else 1)
+        best = min(forecasts.values(), key=lambda forecast: np.abs(series - forecast)[is_fitted].sum())
         outlooks.append(Outlook(series, forecasts, best, cycle, terms))
     return outlooks
 

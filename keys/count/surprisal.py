@@ -73,7 +73,9 @@ def count_surprisal(source: Source, settings: KeySettings) -> Count:
     own["switching"] = panel.switch(own)
     predictor = min(own, key=lambda name: panel.total(own[name]))
     entropy = own[predictor] * source.used
-    by_eve = {DECLARED_EVE: entropy - _declared_share(entropy, source.used, settings.eve_correlation)}
+    by_eve: dict[str, Floats] = {
+        DECLARED_EVE: entropy - _declared_share(entropy, source.used, settings.eve_correlation)
+    }
     groups = dict(source.eves)
     if len(groups) > 1:
         groups[" + ".join(source.eves)] = np.hstack(list(source.eves.values()))
@@ -89,7 +91,7 @@ def count_surprisal(source: Source, settings: KeySettings) -> Count:
 
 
 def _declared_share(entropy: Floats, used: Flags, correlation: float) -> Floats:
-    """A view at correlation r of a Gaussian innovation is worth `-log2(1 - r^2) / 2`, or all that it holds."""
+    """A view at correlation r of a Gaussian innovation is worth `-log2(1 - r^2) / 2`, if it holds that."""
     if correlation == 1:
         return entropy
     nearby = ndimage.uniform_filter1d(entropy, 33, axis=0, mode="constant")

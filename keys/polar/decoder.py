@@ -59,7 +59,7 @@ def _find_weakest(llrs: Floats, node: int, size: int, costs: Floats, places: Int
         cost = abs(llrs[_u(node) + i])
         if cost >= _BEAM:
             continue
-        doubt += _softness(cost)
+        doubt += float(_softness(cost))
         if cost < costs[path, _FLIPS - 1]:
             rank = _FLIPS - 1
             while rank and costs[path, rank - 1] > cost:

@@ -64,12 +64,12 @@ class Discloser:
                 request = yield from self._say(Syndrome(b"", self.layout.symbols_tag(symbols)))
             elif plane < self.layout.planes:
                 bits = (symbols >> plane & 1).astype(np.uint8)
-                request = yield from self._serve_plane(bits, expect(request, Ask).units)
+                request = yield from self.serve_plane(bits, expect(request, Ask).units)
                 plane += 1
             else:
                 raise ProtocolError("Bob asked for a bit plane that does not exist")
 
-    def _serve_plane(self, bits: Bits, units: int) -> Dialogue[Message]:
+    def serve_plane(self, bits: Bits, units: int) -> Dialogue[Message]:
         length, unit = len(bits), syndrome_unit(len(bits))
         choices = -(-length // unit) + 1
         if units >= choices:

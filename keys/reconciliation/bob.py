@@ -16,7 +16,7 @@ _SURE_BITS = 3.0  # with less doubt than this about a plane, Bob tries guessing 
 
 
 def reconcile_as_bob(view: BlockView) -> Dialogue[None]:
-    """Fill `view.symbols`. It starts after Alice's offer, and its last `Next` is left for the caller to say."""
+    """Fill `view.symbols`. It starts after Alice's offer, and leaves the last `Next` to the caller."""
     is_first = True
     for wave in view.layout.waves:
         for stage in wave:
@@ -43,7 +43,7 @@ def _decode_stage(beliefs: Beliefs, layout: Layout) -> Dialogue[Ints]:
 def decode_plane(llrs: Floats, doubt_bits: float, layout: Layout) -> Dialogue[Bits]:
     length, unit = len(llrs), syndrome_unit(len(llrs))
     entropy = min(doubt_bits / length, 1.0)
-    wanted = doubt_bits + _code_gap(entropy, length) * length
+    wanted = doubt_bits + _code_gap(entropy, length, layout.list_size) * length
     if wanted + layout.tag_bits + 0.004 * length >= length:
         return unpack(expect((yield Ask(-(-length // unit))), Syndrome).bits, length)
 
@@ -65,6 +65,8 @@ def matching_word(code: PolarCode, llrs: Floats, syndrome: Bits, tag: int, layou
     return next((word for word in words if layout.plane_tag(word) == tag), None)
 
 
-def _code_gap(entropy: float, length: int) -> float:
+def _code_gap(entropy: float, length: int, list_size: int) -> float:
     """How far above the entropy decoding starts to succeed, in bits a bit. Fitted to simulations."""
-    return math.pow(4 * entropy * (1 - entropy), 0.7) * max(0.028 - 1.1 / math.sqrt(length), -0.01)
+    return math.pow(4 * entropy * (1 - entropy), 0.7) * max(
+        0.028 + 0.09 / list_size - 1.1 / math.sqrt(length), -0.01
+    )

@@ -1,5 +1,6 @@
 """Eve's attempt at Alice's symbols: Bob's decoder on her own measurements and the overheard syndromes."""
 
+import itertools
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -37,7 +38,7 @@ def overhear(view: BlockView, transcript: Sequence[Message]) -> int:
 
 def _disclosures_by_stage(transcript: Sequence[Message]) -> Iterator[list[_Disclosure]]:
     planes: list[_Disclosure] = []
-    for request, answer in zip(transcript, transcript[1:], strict=False):
+    for request, answer in itertools.pairwise(transcript):
         match request, answer:
             case Ask(units), Syndrome():
                 planes.append((units, [answer]))

@@ -100,4 +100,5 @@ def syndrome_unit(length: int) -> int:
 def extended_length(length: int, disclosed: int, retries: int) -> int:
     """The syndrome's length after one more retry. The steps grow, in case Bob's model is far off."""
     spread = math.sqrt(min(disclosed, length - disclosed) + 16)
-    return min(length, disclosed + math.ceil(0.4 * spread * 1.25 ** min(retries, 60)))
+    caution = 0.4 + length / 2**16  # a retry of a long plane is slow
+    return min(length, disclosed + math.ceil(caution * spread * 1.25 ** min(retries, 60)))

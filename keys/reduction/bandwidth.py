@@ -5,6 +5,7 @@ logged once a second. Oversampled fading shows a cliff instead, and shows it mos
 The cross-spectrum holds none of either end's noise.
 """
 
+import itertools
 from dataclasses import dataclass
 
 import numpy as np
@@ -77,7 +78,7 @@ class _SharedSpectrum:
         while (lower := min(bounds[-1] / _BAND_RATIO, bounds[-1] - _FEWEST_BINS * self._frequencies[1])) > 0:
             bounds.append(lower)
         bounds.append(0.0)
-        bands = [(low, high, *self._level(low, high)) for high, low in zip(bounds, bounds[1:], strict=False)]
+        bands = [(low, high, *self._level(low, high)) for high, low in itertools.pairwise(bounds)]
         shared = [band for band in bands if band[2] > _SIGNIFICANT * band[3]]
         if not shared:
             return None

@@ -41,7 +41,7 @@ def choose_columns(alice: Floats, bob: Floats, most: int) -> list[int]:
 
 def needs_basis(alice: Floats) -> bool:
     """With many columns, averaging them gains more than the rows cost that are spent on finding how."""
-    return alice.shape[1] > _FEW_COLUMNS
+    return bool(alice.shape[1] > _FEW_COLUMNS)
 
 
 def find_basis(alice: Floats, bob: Floats, most: int) -> Floats:

@@ -13,7 +13,7 @@ from ...base import Flags, Floats, Ints
 from .resample import HALF_WIDTH_ROWS, fill_gaps, lowpass_rows, share_present
 
 PLAN_BITS = 64
-"""What a plan discloses: the period (10 bits), the noise (9), its length (5) and the choice of orders (40)."""
+"""What a plan discloses: its period (10 bits), noise (9), length (5) and choice of orders (40)."""
 
 _ORDERS = 40
 _WORTHWHILE_SNR = 5.0

@@ -50,7 +50,7 @@ def count_taps(csi: Complexes, period: float) -> int:
     hankel = sliding_window_view(csi, csi.shape[1] // 2 + 1, axis=1)
     energies = np.square(np.linalg.svd(hankel, compute_uv=False)).mean(axis=0)
     rows, columns = hankel.shape[1:]
-    most = rows // 2 + 2
+    most = int(rows) // 2 + 2
     for taps in range(1, most):
         noise = _noise_energies(rows - taps, columns - taps)
         floor = noise[0] * energies[most:].sum() / noise[most - taps :].sum()

@@ -102,7 +102,7 @@ def _as_table(name: str, values: ArrayLike, rows: int | None = None) -> Floats:
     if np.iscomplexobj(values):
         raise InputError(f"{name} is complex, and raw phase is not reciprocal; pass its magnitude")
     try:
-        table = np.ma.filled(np.ma.asarray(values, float), np.nan)
+        table: Floats = np.ma.filled(np.ma.asarray(values, float), np.nan)
     except (TypeError, ValueError) as error:
         raise InputError(f"{name} must be an array of numbers: {error}") from error
     if table.ndim not in (1, 2) or 0 in table.shape[1:]:
@@ -137,22 +137,3 @@ def tame(table: Floats) -> Floats:
             values = np.clip(values, low - 2 * (high - low), high + 2 * (high - low))
         column[is_present] = values
     return table
-
-
-def is_copy(alice: Floats, bob: Floats) -> Flags:
-    """The rows that equal an earlier one, where the values are too fine for that to be chance."""
-    weights = np.sqrt(np.arange(2, alice.shape[1] + 2))
-    own, difference = (alice * weights).sum(axis=1), ((bob - alice) * weights).sum(axis=1)
-    rows = np.flatnonzero(~np.isnan(difference))
-    copies = np.zeros(len(alice), bool)
-    if len(np.unique(own[rows])) == len(rows):
-        return copies
-    _, firsts = np.unique(own[rows] + 1j * difference[rows], return_index=True)
-    copies[rows] = True
-    copies[rows[firsts]] = False
-    originals = rows[firsts]
-    # Among distinct rows, how often would two meet if Bob's noise were dealt out afresh?
-    dealt = own[originals] + 1j * np.random.default_rng(0).permutation(difference[originals])
-    chance = 1 - len(np.unique(dealt)) / len(originals)
-    is_fine = len(np.unique(own[originals])) > np.clip(0.8 * len(originals), 16, 256)
-    return copies & (is_fine and chance < 0.02 and copies[rows].mean() > 5 * chance)

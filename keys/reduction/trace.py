@@ -9,7 +9,8 @@ from ...base import Flags, Floats
 from .align import Aligner
 from .bandwidth import Cliff, as_power, find_cliff
 from .components import choose_columns, count_freedom, find_basis, needs_basis
-from .measurements import Measurements, is_complete, is_copy, tame
+from .copies import is_copy
+from .measurements import Measurements, is_complete, tame
 from .resample import HALF_WIDTH_ROWS, fill_gaps, lowpass_rows, share_present
 
 _FEWEST_USABLE = 32

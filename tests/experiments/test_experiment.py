@@ -1,0 +1,68 @@
+import pytest
+
+from plsbench.base import InputError
+from plsbench.experiments.experiment import Experiment, load_experiment, shipped_experiments
+
+
+def test_the_shipped_experiments_load():
+    assert shipped_experiments() == [
+        "sim-eve-close",
+        "sim-office",
+        "sim-pluto",
+        "sim-static",
+        "sim-vehicular",
+    ]
+    assert all(load_experiment(name).eves for name in shipped_experiments())
+
+
+def test_the_demo_shows_the_defaults():
+    assert load_experiment("sim-office", ["eves=[]", "duration_s=30"]) == Experiment()
+
+
+def test_overrides_reach_sections_lists_and_bare_words():
+    overrides = [
+        "air.front_end.gain_db = 1",
+        "eves.0.position_m=[1, 2]",
+        "probing.feature=rssi",
+        "air.paced=true",
+    ]
+    experiment = load_experiment("sim-pluto", overrides)
+    assert (experiment.air.front_end.gain_db, experiment.eves[0].position_m) == (1, (1, 2))
+    assert (experiment.probing.feature, experiment.air.paced) == ("rssi", True)
+
+
+@pytest.mark.parametrize(
+    ("override", "message"),
+    [
+        ("air.dopler_hz=1", "unknown setting air.dopler_hz; did you mean air.doppler_hz"),
+        ("doppler_hz=1", "did you mean air.doppler_hz"),
+        ("channel.snr_db=1", "did you mean air.snr_db"),
+        ("air.doppler_hz=-1", "air.doppler_hz = -1 should be greater than or equal to 0"),
+        ("air.doppler_hz=fast", "air.doppler_hz = fast should be a valid number"),
+        ("air.doppler_hz=true", "should not be true or false"),
+        ("air.snr_db=nan", "finite"),
+        ("keys.eve_correlation=1.5", "less than or equal to 1"),
+        ("probing.feature=phase", "should be one of rssi, csi, product"),
+        ("keys.quantizer=nowhere:nothing", "PYTHONPATH"),
+        ("eves.3.position_m=[0,0]", "count from 0"),
+        ("eves=[{}]", "eves.0.position_m is missing"),
+        ("air.delay_spread_s=1e-6", "beyond the probe's guard"),
+        ("air.tap_delays_s=[0]", "same number of entries"),
+        ("format=2", "upgrade"),
+        ("nonsense", "KEY=VALUE"),
+    ],
+)
+def test_a_bad_setting_is_named_with_its_fix(override, message):
+    with pytest.raises(InputError, match=message):
+        load_experiment("sim-office", [override])
+
+
+def test_a_file_from_windows_loads_and_a_broken_one_names_its_line(tmp_path):
+    path = tmp_path / "mine.toml"
+    path.write_bytes(b"\xef\xbb\xbf[air]\r\nsnr_db = 12\r\n")
+    assert load_experiment(path).air.snr_db == 12
+    path.write_text("[air]\nsnr_db = = 12\n")
+    with pytest.raises(InputError, match="line 2"):
+        load_experiment(path)
+    with pytest.raises(InputError, match="or one of sim-eve-close"):
+        load_experiment(tmp_path / "absent.toml")
