@@ -94,6 +94,8 @@ def load_experiment(name: str | Path, overrides: Sequence[str] = ()) -> Experime
         ) from error
     except (tomllib.TOMLDecodeError, UnicodeDecodeError, RecursionError) as error:
         raise InputError(f"{name} is not valid TOML in UTF-8: {error}") from error
+    if not table:
+        raise InputError(f"{name} holds no settings; start from a copy of hw_configs/sim-office.toml")
     for override in overrides:
         apply_override(table, override)
     return validate(Experiment, table, str(name))

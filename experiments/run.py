@@ -68,9 +68,10 @@ def run_experiment(
             try:
                 coordinator.run(experiment.duration_s, carry_on)
             except PlsbenchError as error:
-                failure = error
+                # A signal to the whole process group ends the nodes too, and that is no failure.
+                failure = None if interruptions else error
         with contextlib.suppress(RunError):  # a block may have been confirmed just before a failure
-            while failure and coordinator.collect(0.05):
+            while (failure or interruptions) and coordinator.collect(0.05):
                 pass
         coordinator.close()
 

@@ -16,11 +16,13 @@ MAX_OFFSET_SUBCARRIERS = 10
 
 _REPEATED = 2 * GUARD + FFT_SIZE  # this many samples equal the ones a symbol later
 _BACK_OFF = 5  # samples by which each FFT starts early, clear of the next symbol
+_TRAINING_BACK_OFF = 9  # further, in its longer guard; its samples are rotated back into place
 _SYMBOL_STARTS = (
     np.array([0, FFT_SIZE, 2 * FFT_SIZE + GUARD, 3 * FFT_SIZE + 2 * GUARD]) + 2 * GUARD - _BACK_OFF
 )
 _REPETITION_THRESHOLD = 0.35
 _PATTERN_THRESHOLD = 0.45
+_TONE_SHARE = 0.25  # no channel puts this much of a probe on one subcarrier
 
 
 @dataclass(frozen=True)
@@ -81,7 +83,11 @@ def receive_probes(windows: Complexes, has_symbols: bool = False) -> Reception:
         noise,
         symbols[:, 3] if has_symbols else csi[:, :0],
     )
-    return found[(repetition > _REPETITION_THRESHOLD) & (pattern > _PATTERN_THRESHOLD) & (sender >= 0)]
+    power = found.power
+    is_wide = power.max(axis=1) < _TONE_SHARE * power.sum(axis=1)
+    return found[
+        (repetition > _REPETITION_THRESHOLD) & (pattern > _PATTERN_THRESHOLD) & is_wide & (sender >= 0)
+    ]
 
 
 @kernel
@@ -97,9 +103,9 @@ def _find_bursts(
     turns = np.empty(FFT_SIZE, np.complex64)
     for row in range(count):
         for i in range(lagged):
-            early, late = windows[row, i] - dc, windows[row, i + FFT_SIZE] - dc
-            products[i + 1] = products[i] + late * np.conj(early)
-            energies[i + 1] = energies[i] + (early.real**2 + early.imag**2 + late.real**2 + late.imag**2) / 2
+            first, late = windows[row, i] - dc, windows[row, i + FFT_SIZE] - dc
+            products[i + 1] = products[i] + late * np.conj(first)
+            energies[i + 1] = energies[i] + (first.real**2 + first.imag**2 + late.real**2 + late.imag**2) / 2
         best, best_score = 0, -np.inf
         for start in range(width - length + 1):
             product = products[start + _REPEATED] - products[start]
@@ -108,17 +114,19 @@ def _find_bursts(
             if score > best_score:
                 best, best_score = start, score
         # The first samples of the guard hold the channel's transient.
-        product = products[best + _REPEATED - _BACK_OFF] - products[best + GUARD]
-        energy = energies[best + _REPEATED - _BACK_OFF] - energies[best + GUARD]
+        product = products[best + _REPEATED - 2 * _BACK_OFF] - products[best + GUARD]
+        energy = energies[best + _REPEATED - 2 * _BACK_OFF] - energies[best + GUARD]
         arrival[row], repetition[row] = best, abs(product) / (energy + 1e-30)
         offset[row] = np.angle(product) / (2 * np.pi)
         step, turn = np.exp(-2j * np.pi * offset[row] / FFT_SIZE), 1.0 + 0j
         for i in range(FFT_SIZE):
             turns[i], turn = turn, turn * step
         for symbol, start in enumerate(starts):
-            phase = np.complex64(np.exp(-2j * np.pi * offset[row] * start / FFT_SIZE))
+            early = _TRAINING_BACK_OFF if symbol < 2 else 0
+            phase = np.complex64(np.exp(-2j * np.pi * offset[row] * (start - early) / FFT_SIZE))
             for i in range(FFT_SIZE):
-                samples[row, symbol, i] = (windows[row, np.uint64(best + start + i)] - dc) * turns[i] * phase
+                sample = windows[row, np.uint64(best + start - early + i)] - dc
+                samples[row, symbol, (i - early) & (FFT_SIZE - 1)] = sample * turns[i] * phase
     return samples, arrival, offset, repetition
 
 

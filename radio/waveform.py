@@ -22,6 +22,7 @@ HEADER_COPIES = 4
 _SENDER_BITS = 2
 _PAYLOAD_BITS = SEQUENCE_BITS + _SENDER_BITS
 _CRC_POLYNOMIAL = 0x107
+_LEAST_AGREEMENT = 0.75
 
 
 def _chosen_phases(label: bytes, count: int) -> Complexes:
@@ -64,12 +65,15 @@ def make_bursts(sender: int, sequence: Ints, symbols: Complexes | None = None) -
 
 
 def read_headers(equalized: Complexes) -> tuple[Ints, Ints]:
-    """The sender (-1 where the CRC fails) and sequence bits, from (probes, 52) weighted by the channel."""
-    copies = (equalized * HEADER_SCRAMBLER.conj()).reshape(len(equalized), HEADER_COPIES, -1)
-    bits = (np.ascontiguousarray(copies.sum(axis=1), np.complex64).view(np.float32) < 0).astype(np.int64)
+    """The sender (-1 if there is none) and sequence bits, from (probes, 52) weighted by the channel."""
+    copies = (equalized * HEADER_SCRAMBLER.conj()).view(np.float32).reshape(len(equalized), HEADER_COPIES, -1)
+    votes, sizes = copies.sum(axis=1), np.abs(copies).sum(axis=1)
+    bits = (votes < 0).astype(np.int64)
+    # Eight bits of CRC would pass one foreign burst in 256, so the copies must also agree.
+    agreement = (np.abs(votes) / (sizes + np.float32(1e-30))).mean(axis=1)
     payload, crc = bits[:, :_PAYLOAD_BITS], bits[:, _PAYLOAD_BITS:]
     value = payload @ (1 << np.arange(_PAYLOAD_BITS))
-    is_valid = np.all(payload @ _CRC & 1 == crc, axis=1)
+    is_valid = np.all(payload @ _CRC & 1 == crc, axis=1) & (agreement > _LEAST_AGREEMENT)
     return np.where(is_valid, value >> SEQUENCE_BITS, -1), value % 2**SEQUENCE_BITS
 
 

@@ -16,7 +16,7 @@ from pyarrow import compute
 from pyarrow import csv as arrow_csv
 
 from ..base import Floats, InputError
-from .cells import to_numbers, to_times
+from .cells import refuse_grouping_points, to_numbers, to_times
 
 LARGEST_FILE_BYTES = 2**31
 _HEADER_SEARCH_LINES = 50
@@ -53,6 +53,10 @@ def _parse(path: Path, text: bytes) -> Trace:
     if repeated := [name for name in wanted if wanted.count(name) > 1]:
         raise InputError(f"{path} has two columns named {repeated[0]}; rename one")
     cells = _read_cells(path, text, header_line, separator, names, wanted)
+
+    if separator == ";":
+        for name in wanted:
+            refuse_grouping_points(cells[name], f"{path}, column {name}")
 
     def numbers(columns: list[str]) -> Floats:
         return np.column_stack([to_numbers(cells[name], f"{path}, column {name}") for name in columns])

@@ -11,7 +11,7 @@ from ..series import delayed, fill_between, fill_forward, standardize
 from .repeats import find_cycle, find_echoes, replay_forecast
 from .spectral import spectral_forecasts
 
-_SPECTRAL_ROWS = 128
+_SPECTRAL_ROWS = 64
 _NEIGHBOUR_ROWS = 1000
 
 

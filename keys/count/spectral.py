@@ -1,6 +1,7 @@
 """The spectral forecast: an autoregression long enough to resolve lines and band edges."""
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from ...base import Flags, Floats, Ints, kernel
 from ..series import Domain
@@ -8,6 +9,7 @@ from .lines import fit_lines
 
 _LONGEST_ORDER = 384
 _SEGMENT_ROWS = 2**15
+_SHORT_ROWS = 4096
 _GAP_REFILLS = 4
 _PATIENCE = 96
 
@@ -21,9 +23,24 @@ def spectral_forecasts(series: Floats, is_missing: Flags) -> list[Floats]:
             series[head] - _forecast(series[head], is_missing[head], d, _SEGMENT_ROWS)
         ).mean(),
     )
-    spans = [_SEGMENT_ROWS, 2048] if len(series) >= 4096 else [_SEGMENT_ROWS]
+    spans = [_SEGMENT_ROWS, 2048] if len(series) > _SHORT_ROWS else [_SEGMENT_ROWS]
     forecasts = [_forecast(series, is_missing, domain, span) for span in spans]
+    if len(series) <= _SHORT_ROWS and np.var(series - forecasts[0]) < 0.7 * np.var(series):
+        forecasts.append(_prony_forecast(np.where(is_missing, forecasts[0], series), domain))
     return forecasts + _line_forecasts(series, is_missing)
+
+
+def _prony_forecast(series: Floats, domain: Domain) -> Floats:
+    """Least squares forwards and backwards, which resolves lines too close together for Burg or an FFT."""
+    power = domain.to_power(series)
+    order = min(len(power) // 4, 128)
+    windows = sliding_window_view(power - power.mean(), order + 1)
+    both = np.concatenate([windows, windows[:, ::-1]])
+    design = np.column_stack([both[:, :-1], np.ones(len(both))])
+    fitted = design @ np.linalg.lstsq(design, both[:, -1])[0] + power.mean()
+    # The first rows have no past, and take the backward fit.
+    forecast = np.concatenate([fitted[len(windows) :][:order], fitted[: len(windows)]])
+    return np.clip(domain.from_power(forecast), series.min(), series.max())
 
 
 def _line_forecasts(series: Floats, is_missing: Flags) -> list[Floats]:

@@ -107,7 +107,6 @@ class Discloser:
 
 def _choose_passes(symbols: Ints) -> int:
     """More passes where neighbours tell Bob enough to pay for the extra tags."""
-    change = np.square(np.diff(symbols, axis=0), dtype=float).mean()
-    if change > symbols.var(axis=0).mean() or symbols.size < 40_000:
+    if symbols.size < 40_000 or np.diff(symbols, axis=0).var() > symbols.var(axis=0).mean():
         return 1
     return 2 if symbols.size < 400_000 else 3

@@ -135,7 +135,8 @@ def test_the_ledger_adds_up_and_the_transcript_is_saved(run):
 
 def test_a_feature_of_ones_own_plugs_in(run, tmp_path, monkeypatch):
     (tmp_path / "my_features.py").write_text(
-        "def lower_half(probes): return probes.power[:, :26]\ndef in_decibels(probes): return probes.rssi_dbfs\n"
+        "def lower_half(probes): return probes.power[:, :26]\n"
+        "def in_decibels(probes): return probes.rssi_dbfs\n"
     )
     monkeypatch.syspath_prepend(tmp_path)
     assert run("sim-office", "probing.feature=my_features:lower_half", seconds=4)["secret_bits"] > 500

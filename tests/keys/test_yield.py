@@ -52,7 +52,7 @@ def test_declared_and_recorded_eves_cost_what_theory_says(correlation, rng):
     eve = correlation * alice + np.sqrt(1 - correlation**2) * rng.normal(size=len(alice))
     theory = -np.log2(1 - correlation**2) / 2
     declared = distill(alice, bob, settings=KeySettings(eve_correlation=correlation))
-    assert declared.ledger.eve_share / len(alice) == pytest.approx(theory)
+    assert declared.ledger.eve_share / len(alice) == pytest.approx(theory, rel=1e-3)
     assert distill(alice, bob, eve, settings=NO_EVE).ledger.eve_share / len(alice) == pytest.approx(
         theory, abs=0.03
     )

@@ -64,6 +64,10 @@ def test_vectors_are_ordered_by_number_and_eves_grouped_by_name(read):
         ("2026-03-14 09:26:53", "2026-03-14 09:26:54.5"),
         ("2026-03-14T09:26:53Z", "2026-03-14T10:26:54.5+01:00"),
         ("09:26:53", "09:26:54.5"),
+        ("14/03/2026 23:59:59", "15/03/2026 00:00:00.5"),
+        ("3/4/2026 11:59:59 AM", "3/4/2026 12:00:00.5 PM"),
+        ("14.03.2026 09:26:53", "14.03.2026 09:26:54.500"),
+        ("14 Mar 2026 09:26:53", "14 Mar 2026 09:26:54.5"),
     ],
 )
 def test_times_of_day_become_seconds(times, read):
@@ -83,6 +87,8 @@ def test_times_of_day_become_seconds(times, read):
         ("alice,bob\n1,2\n1e999,2\n", "is infinite"),
         ("alice,bob\n1,2\n1,5,2,5\n", "line 3 has 4 cells"),
         ("alice;bob\n1,234;2\n", "decimals or thousands"),
+        ("alice;bob\n999;2,5\n1.000;2\n", "decimals or thousands"),
+        ("time,alice,bob\n01/02/2026,1,2\n01/03/2026,1,2\n", "day or the month first"),
         (b"PK\x03\x04\x00\x00", "not a UTF-8 text file"),
     ],
 )
