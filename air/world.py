@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from scipy import fft
@@ -38,7 +39,7 @@ class Transmission:
     sender: str
     times_s: Floats
     spectra: Complexes
-    """(bursts, bins), as they leave the antenna."""
+    """(bursts, bins), as they leave the mixer."""
 
 
 class World:
@@ -48,11 +49,13 @@ class World:
         self._scene, self.channel = scene, scene.channel()
         # Each radio has its own stream, so the order in which they are served changes nothing.
         self._rngs = {
-            name: np.random.default_rng([scene.seed, 1, i]) for i, name in enumerate(scene.placements)
+            name: np.random.Generator(np.random.SFC64([scene.seed, 1, i]))
+            for i, name in enumerate(scene.placements)
         }
         self.front_ends = {
             n: FrontEnd(scene.air.front_end, scene.radio, rng) for n, rng in self._rngs.items()
         }
+        self._steering = cache(self._tap_responses)
 
     def transmit(self, sender: str, work: Exchange) -> Transmission:
         front_end = self.front_ends[sender]
@@ -60,7 +63,6 @@ class World:
         padded = np.zeros((count, fft.next_fast_len(_LEAD_SAMPLES + length + _TAIL_SAMPLES)), np.complex64)
         padded[:, _LEAD_SAMPLES : _LEAD_SAMPLES + length] = front_end.modulate(work.bursts)
         spectra = fft.fft(padded, overwrite_x=True)
-        spectra *= front_end.send_response(fft.fftfreq(padded.shape[1]))
         times_s = front_end.crystal.true_times_s(work.send_ticks / self._scene.radio.sample_rate_hz)
         return Transmission(sender, times_s, spectra)
 
@@ -79,6 +81,16 @@ class World:
         gain = np.sqrt(db_to_power(-_HEADROOM_DB) / (loudest + noise_power))
         return front_end.digitize(windows, starts_s, noise_power, float(gain))
 
+    def _tap_responses(self, sender: str, listener: str, size: int) -> Complexes:
+        """(taps, bins): each tap's frequency response, with the path loss and both radios' filters."""
+        frequencies = fft.fftfreq(size)
+        responses = np.exp(
+            -2j * np.pi * self._scene.radio.sample_rate_hz * np.outer(self.channel.delays_s, frequencies)
+        )
+        responses *= self.front_ends[sender].send_response(frequencies)
+        responses *= self.front_ends[listener].receive_response(frequencies)
+        return np.asarray(responses * np.sqrt(self.channel.path_gain(sender, listener)), np.complex64)
+
     def _add(self, transmission: Transmission, listener: str, starts_s: Floats, windows: Complexes) -> None:
         sender, radio = transmission.sender, self._scene.radio
         rate_hz, size = radio.sample_rate_hz, transmission.spectra.shape[1]
@@ -92,11 +104,8 @@ class World:
         if not len(rows):
             return
 
-        times_s, frequencies = transmission.times_s[bursts], fft.fftfreq(size)
-        steering = np.exp(-2j * np.pi * rate_hz * np.outer(self.channel.delays_s, frequencies))
-        steering *= self.front_ends[listener].receive_response(frequencies)
-        steering *= np.sqrt(self.channel.path_gain(sender, listener))
-        spectra = self.channel.taps(sender, listener, times_s) @ steering.astype(np.complex64)
+        times_s = transmission.times_s[bursts]
+        spectra = self.channel.taps(sender, listener, times_s) @ self._steering(sender, listener, size)
         offsets = (arrivals_s[bursts] - starts_s[rows]) * rate_hz
         _delay(spectra, transmission.spectra, bursts, offsets - np.rint(offsets))
         own, theirs = self.front_ends[listener].crystal, self.front_ends[sender].crystal

@@ -20,9 +20,7 @@ def gaussian(rows, snr_db):
     np.savetxt(path, table, "%.6f", ",", header="alice,bob", comments="")
     summary, seconds, megabytes = command("distill", path, "--eve-correlation", 0, "--out", next(folders))
     share = summary["bits_per_probe"] / (np.log2(1 + snr**2 / (2 * snr + 1)) / 2)
-    print(
-        f"distill {rows:,} samples at {snr_db} dB: {share:.1%} of capacity, {seconds:.1f} s, {megabytes:.0f} MB"
-    )
+    print(f"distill {rows:,} at {snr_db} dB: {share:.1%} of capacity, {seconds:.1f} s, {megabytes:.0f} MB")
 
 
 def measured(path):
@@ -57,6 +55,8 @@ def speed(duration_s):
 
 if __name__ == "__main__":
     gaussian(1000, 20)  # which also warms the caches
+    for duration in (60, 600):
+        speed(duration)
     for case in [(1000, 20), (2**18, 20), (2**18, 10), (2**18, 5), (10**6, 20), (10**7, 20)]:
         gaussian(*case)
     for trace in sorted(path for folder in sys.argv[1:] for path in Path(folder).glob("*.csv")):
@@ -71,5 +71,3 @@ if __name__ == "__main__":
         "keys.quantizer=two-threshold",
     ):
         live("sim-office", 3, "--set", setting)
-    for duration in (60, 600):
-        speed(duration)

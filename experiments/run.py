@@ -11,12 +11,14 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+
 from ..air import Scene, secret_key_capacity, serve_air
 from ..base import InputError, PlsbenchError, RunError
 from ..keys import Ledger, reasons
 from ..links import Switchboard
 from ..nodes import ALICE, BOB, Coordinator, NodeSetup, Progress, Schedule, run_alice, run_bob, run_eve
-from ..radio import SimulatedRadio
+from ..radio import SimulatedRadio, receive_probes
 from ..traces import RunFolder
 from .experiment import Experiment
 from .processes import Processes
@@ -90,6 +92,7 @@ def run_experiment(
 def _start(
     processes: Processes, experiment: Experiment, scene: Scene, switchboard: Switchboard, folder: RunFolder
 ) -> None:
+    receive_probes(np.zeros((1, 512), np.complex64))  # starts numba here, once, for all children to inherit
     processes.start("air", partial(serve_air, scene, switchboard))
     eves = experiment.eve_names
     roles = {ALICE: partial(run_alice, folder=folder), BOB: partial(run_bob, folder=folder)}

@@ -27,9 +27,8 @@ class Offer(Message, frozen=True):
     lowest: _Symbol
     highest: _Symbol
     used: bytes
-    passes: Annotated[int, msgspec.Meta(ge=1, le=3)]
     is_training: bool
-    """Bob is still learning his model of her, so the block starts with small waves."""
+    """Bob is still learning his model of her, so the block starts with small stages."""
     salt: bytes
 
 

@@ -130,7 +130,7 @@ def quantize(reduced: Reduced, quantizer: Quantizer) -> Quantized:
 
 def _fit(inputs: Floats, targets: Floats, rows: Flags) -> Floats:
     """Each column of `targets` as a line in that of `inputs`, with coefficients short enough to publish."""
-    scaled = (inputs - inputs[rows].mean(axis=0)) / (inputs[rows].std(axis=0) + 1e-300)
+    scaled = standardize(inputs, rows)
     size = 2.0 ** np.ceil(np.log2(np.abs(targets[rows]).max(axis=0) + 1e-300))
     gain, offset = np.mean(scaled[rows] * targets[rows], axis=0), targets[rows].mean(axis=0)
     return np.asarray(size * ((gain / size).astype(np.float16) * scaled + (offset / size).astype(np.float16)))

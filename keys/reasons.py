@@ -48,8 +48,8 @@ _RECORDED_EVE = (
     "keep listeners further from Alice and Bob, or raise Bob's SNR"
 )
 _TOO_FEW = (
-    "the measurements share only about {bits:.0f} secret bits, which reconciliation and the margins "
-    "use up; probe for longer, or raise the SNR"
+    "the ends share too little that is unpredictable ({bits:.0f} bits at most) to pay for reconciliation "
+    "and the margins; probe for longer, or raise the SNR"
 )
 
 

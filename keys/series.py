@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import fft, linalg
 
-from ..base import Floats, kernel
+from ..base import Flags, Floats, Ints, kernel
 
 _DOMAIN_RANGE = 30.0  # nepers; it keeps exponentials finite
 _LOG_RAYLEIGH_STD = 1.283  # nepers, of the logarithm of an exponential variable
@@ -61,10 +61,10 @@ def fill_between(values: Floats) -> Floats:
     return filled
 
 
-def standardize(values: Floats) -> Floats:
-    """Zero mean and unit variance down each column. A constant column becomes zeros."""
-    centred = values - values.mean(axis=0)
-    spread = centred.std(axis=0)
+def standardize(values: Floats, rows: Flags | Ints | slice = slice(None)) -> Floats:
+    """Zero mean and unit variance down each column, as measured on `rows`. A constant one becomes zeros."""
+    centred = values - values[rows].mean(axis=0)
+    spread = centred[rows].std(axis=0)
     return np.asarray(centred / np.where(spread > 0, spread, 1))
 
 

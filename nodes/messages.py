@@ -71,7 +71,8 @@ class Measured(_Struct, frozen=True):
     @property
     def snr(self) -> float:
         """Of one channel estimate, over the probes that were heard."""
-        return float(max(np.nanmean(np.abs(self.csi) ** 2) / np.nanmean(self.noise) - 1, 1e-3))
+        csi, noise = self.csi[self.is_heard], self.noise[self.is_heard]
+        return float(max(np.vdot(csi, csi).real / csi.size / noise.mean() - 1, 1e-3))
 
 
 class Overheard(_Struct, frozen=True):

@@ -24,7 +24,7 @@ from ..messages import (
 from ..polar import PolarCode
 from .layout import Layout, extended_length, syndrome_unit
 
-_OFFER_BITS = 34  # the two ends of the range, and the choice of passes
+_OFFER_BITS = 33  # the two ends of the range, and whether Bob is training
 _CHOICE_BITS = 2  # Bob has four things that he can say
 
 
@@ -39,9 +39,7 @@ class Discloser:
         self, symbols: Ints, used: Flags, budget_bits: float = math.inf, is_training: bool = True
     ) -> None:
         lowest, highest = int(symbols[used].min()), int(symbols[used].max())
-        offer = Offer(
-            lowest, highest, pack(used), _choose_passes(symbols), is_training, secrets.token_bytes(16)
-        )
+        offer = Offer(lowest, highest, pack(used), is_training, secrets.token_bytes(16))
         self.layout = Layout(offer, (used.shape[0], used.shape[1]))
         self.symbols = symbols - lowest
         self.ledger = Ledger()
@@ -50,10 +48,9 @@ class Discloser:
     def reconcile(self) -> Dialogue[None]:
         self._charge(Ledger(parameters=_OFFER_BITS))
         opening: Message = self.layout.offer
-        for wave in self.layout.waves:
-            for stage in wave:
-                yield from self._serve_stage(self.symbols.ravel()[stage], opening)
-                opening = Ready()
+        for stage in self.layout.stages:
+            yield from self._serve_stage(self.symbols.ravel()[stage], opening)
+            opening = Ready()
 
     def _serve_stage(self, symbols: Ints, opening: Message) -> Dialogue[None]:
         request = yield from self._say(opening)
@@ -103,10 +100,3 @@ class Discloser:
         if self.ledger.disclosed + cost.disclosed > self._budget_bits:
             raise OverBudgetError
         self.ledger += cost
-
-
-def _choose_passes(symbols: Ints) -> int:
-    """More passes where neighbours tell Bob enough to pay for the extra tags."""
-    if symbols.size < 40_000 or np.diff(symbols, axis=0).var() > symbols.var(axis=0).mean():
-        return 1
-    return 2 if symbols.size < 400_000 else 3

@@ -17,14 +17,10 @@ _SURE_BITS = 3.0  # with less doubt than this about a plane, Bob tries guessing 
 
 def reconcile_as_bob(view: BlockView) -> Dialogue[None]:
     """Fill `view.symbols`. It starts after Alice's offer, and leaves the last `Next` to the caller."""
-    is_first = True
-    for wave in view.layout.waves:
-        for stage in wave:
-            if not is_first:
-                expect((yield Next()), Ready)
-            is_first = False
-            view.settle(stage, (yield from _decode_stage(view.beliefs(stage), view.layout)))
-        view.learn(wave)
+    for number, stage in enumerate(view.layout.stages):
+        if number:
+            expect((yield Next()), Ready)
+        view.settle(stage, (yield from _decode_stage(view.beliefs(stage), view.layout)))
 
 
 def _decode_stage(beliefs: Beliefs, layout: Layout) -> Dialogue[Ints]:

@@ -18,21 +18,14 @@ _Disclosure = tuple[int, list[Syndrome]]  # the units that Bob asked for, and al
 def overhear(view: BlockView, transcript: Sequence[Message]) -> int:
     """Fill `view.symbols` with her best guess. Returns how many bit planes she decoded to their tag."""
     stages, decoded = _disclosures_by_stage(transcript), 0
-    for wave in view.layout.waves:
-        is_exact = True
-        for stage in wave:
-            beliefs, planes = view.beliefs(stage), next(stages, [])
-            for disclosure in planes:
-                bits = _read_plane(beliefs.llrs(), disclosure, view.layout)
-                if bits is None:  # the planes above depend on this one
-                    is_exact = False
-                    break
-                beliefs.fix(bits)
-                decoded += disclosure[0] * syndrome_unit(len(stage)) < len(stage)
-            is_exact &= bool(planes)
-            view.settle(stage, beliefs.guess())
-        if is_exact:
-            view.learn(wave)
+    for stage in view.layout.stages:
+        beliefs, planes = view.beliefs(stage), next(stages, [])
+        for disclosure in planes:
+            if (bits := _read_plane(beliefs.llrs(), disclosure, view.layout)) is None:
+                break  # the planes above depend on this one
+            beliefs.fix(bits)
+            decoded += disclosure[0] * syndrome_unit(len(stage)) < len(stage)
+        view.settle(stage, beliefs.guess(), is_exact=0 < len(planes) == beliefs.plane)
     return decoded
 
 

@@ -1,8 +1,7 @@
 """What both ends derive from Alice's offer: the order of the symbols, and the size of each disclosure.
 
-A block is taken in waves of growing size, each spread over the whole block, and Bob refits his model
-after each. A wave of a source with memory is taken in passes (every fourth row, the midpoints, the rest), so
-that Bob can lean on neighbours that he already has. One pass of one wave is a stage.
+A block is taken in stages: say every 16th row, then the rest of every fourth, then all the others. After
+each, Bob refits his model, and has nearer neighbours to lean on.
 """
 
 import hashlib
@@ -15,12 +14,9 @@ import numpy as np
 from ...base import Bits, Flags, Ints
 from ..messages import Offer, ProtocolError, unpack
 
-_TILE_ROWS = 32
-_WAVE_GROWTH = 4
-_SMALLEST_WAVE = 300
-_SMALLEST_SPLIT_WAVE = 2500
+_GROWTH = 4
+_SMALLEST_STAGE = 200
 _LARGEST_STAGE = 2**16
-_GOLDEN = (math.sqrt(5) - 1) / 2
 
 
 @dataclass(frozen=True)
@@ -70,24 +66,22 @@ class Layout:
         return self.tag(symbols.astype("<u2").view(np.uint8))
 
     @cached_property
-    def waves(self) -> list[list[Ints]]:
-        """Each wave's stages, as flat indices into the block."""
+    def stages(self) -> list[Ints]:
+        """Flat indices into the block."""
         indices = np.flatnonzero(self.used)
-        tiles = indices // (self.shape[1] * _TILE_ROWS)
-        indices = indices[np.argsort(tiles * _GOLDEN % 1, kind="stable")]
-        largest = _LARGEST_STAGE * (2 if self.offer.passes > 1 else 1)
-        ends = [len(indices)]
-        while ends[-1] // _WAVE_GROWTH >= _SMALLEST_WAVE and (self.offer.is_training or ends[-1] > largest):
-            ends.append(max(ends[-1] // _WAVE_GROWTH, ends[-1] - largest))
-        return [self._stages(wave) for wave in np.split(indices, ends[:0:-1])]
-
-    def passes(self, wave: Ints) -> list[Ints]:
-        rows = wave // self.shape[1] | 1 << self.offer.passes - 1
-        strides = rows & -rows
-        return [wave[strides == stride] for stride in np.unique(strides)[::-1]]
-
-    def _stages(self, wave: Ints) -> list[Ints]:
-        stages = self.passes(wave) if len(wave) >= _SMALLEST_SPLIT_WAVE else [wave]
+        rows = indices // self.shape[1]
+        depth = 0
+        if self.offer.is_training or len(indices) > _LARGEST_STAGE:
+            while len(indices) // _GROWTH ** (depth + 1) >= _SMALLEST_STAGE:
+                depth += 1
+        # Rows rank by the largest power of the growth that divides them, and then by their residue.
+        ranks = -sum(rows % _GROWTH**power == 0 for power in range(depth + 1)) * np.ones(len(rows))
+        if len(indices) > _LARGEST_STAGE // 2:
+            ranks += np.array([0, 0.2, 0.1, 0.3])[rows % 4]
+        stages = []
+        for rank in np.unique(ranks):
+            stage = indices[ranks == rank]
+            stages += np.array_split(stage, -(-len(stage) // _LARGEST_STAGE))
         # Shuffled, since the code assumes that weak bits are scattered. This generator's stream is frozen.
         return [np.random.RandomState(0).permutation(stage) for stage in stages]
 

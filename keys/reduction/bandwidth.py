@@ -86,7 +86,7 @@ class _SharedSpectrum:
         low, high = next((low, high) for low, high, level, _ in shared if level > peak / _CLIFF_DEPTH)
         level, error = self._level(1.1 * high, min(2 * high, 0.5))
         is_cliff = (low + high) / 2 < _HIGHEST_EDGE and level + 2 * error < peak / 3
-        return (low + high) / 2 if is_cliff else None
+        return max((low + high) / 2, float(self._frequencies[1])) if is_cliff else None
 
     def leakage(self, frequency: float) -> float:
         """How much is shared in the octaves above this frequency, at most, relative to what is below."""

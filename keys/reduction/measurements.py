@@ -135,5 +135,6 @@ def tame(table: Floats) -> Floats:
         low, high = np.quantile(values, [0.005, 0.995], method="nearest")
         if high > low:
             values = np.clip(values, low - 2 * (high - low), high + 2 * (high - low))
-        column[is_present] = values
+        _, exponent = np.frexp(np.abs(values).max())
+        column[is_present] = np.ldexp(values, -exponent) if abs(exponent) > 64 else values  # squares must fit
     return table

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...base import Flags, Floats
+from ..series import standardize
 from .align import Aligner
 from .bandwidth import Cliff, as_power, find_cliff
 from .components import choose_columns, count_freedom, find_basis, needs_basis
@@ -107,18 +108,15 @@ def _select_components(reduced: Reduced, freedom: int) -> Reduced:
         alice, bob = reduced.alice[:, columns], reduced.bob[:, columns]
         return replace(reduced, alice=alice, bob=bob, public_bits=reduced.public_bits + width)
 
-    def scaled(table: Floats) -> Floats:
-        return np.asarray((table - table[rows].mean(axis=0)) / (table[rows].std(axis=0) + 1e-300))
-
     # The basis is public, so it comes from rows that stay out of the key.
     spent = rows[:: int(np.clip(len(rows) // (4 * width), 5, 50))]
-    alice, bob = scaled(reduced.alice), scaled(reduced.bob)
+    alice, bob = standardize(reduced.alice, rows), standardize(reduced.bob, rows)
     basis = find_basis(alice[spent], bob[spent], freedom)
     usable = reduced.usable.copy()
     usable[spent] = False
     eves = {}
     for name, heard in reduced.eves.items():
-        views = np.split(scaled(heard), range(width, heard.shape[1], width), axis=1)
+        views = np.split(standardize(heard, rows), range(width, heard.shape[1], width), axis=1)
         eves[name] = (
             np.hstack([view @ basis for view in views]) if heard.shape[1] % (2 * width) == 0 else heard
         )

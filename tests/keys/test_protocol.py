@@ -123,3 +123,11 @@ def test_no_two_different_keys_are_ever_accepted():
         assert not (alice.key and bob.key) or alice.key == bob.key, seed
         agreed += bool(alice.key and bob.key)
     assert 2000 < agreed < 8000
+
+
+def test_bob_follows_an_offset_that_drifts(rng):
+    symbols, estimate = block(rng, 8000)
+    drift = 12 * np.sin(np.arange(8000) / 150)[:, None]
+    _, steady = reconcile(symbols, estimate)
+    _, drifting = reconcile(symbols, Estimate(estimate.position + drift, np.array([9.0])))
+    assert drifting.disclosed < 1.12 * steady.disclosed

@@ -40,7 +40,9 @@ def test_source_with_memory_in_several_blocks(rng):
     assert result.alice_key == result.bob_key
 
 
-@pytest.mark.parametrize("change", [lambda b: 1e6 - 3e-4 * b, lambda b: 1e-12 * b, lambda b: np.round(b, 2)])
+@pytest.mark.parametrize(
+    "change", [lambda b: 1e6 - 3e-4 * b, lambda b: 1e-200 * b, lambda b: 1e200 * b, lambda b: np.round(b, 2)]
+)
 def test_bobs_unit_does_not_matter(change, rng):
     alice, bob = gaussian_pair(rng, 5000, 20)
     assert distill(alice, change(bob)).secret_bits == pytest.approx(distill(alice, bob).secret_bits, rel=0.03)
@@ -126,3 +128,25 @@ def test_measured_traces(name, least, estimate, measured):
 def test_the_declared_eve_covers_the_strongest_measured_one(measured):
     trace = read_trace(measured / "skyglow" / "outdoor-strong-eve.csv")
     assert 0.6 < distill(trace.alice, trace.bob, times=trace.time_s).secret_bits / len(trace.alice) < 0.99
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_any_small_odd_trace_ends_in_a_key_or_a_reason(seed):
+    rng = np.random.default_rng(seed)
+    rows, columns = rng.choice([130, 300, 900]), rng.choice([1, 1, 2, 9])
+    time = np.arange(rows)
+    shapes = [
+        0 * time,
+        time,
+        time == 5,
+        time > rows / 2,
+        np.sin(time * rng.random()),
+        rng.standard_cauchy(rows),
+    ]
+    channel = np.array(shapes, float)[rng.integers(len(shapes), size=columns)].T
+    alice, bob, eve = channel + rng.choice([0, 1e-9, 0.3]) * rng.normal(size=(3, *channel.shape))
+    (alice, eve)[seed % 2][rng.random(rows) < 0.3] = np.nan
+    times = [None, rng.permutation(rows), np.cumsum(rng.exponential(size=rows)), 0 * time][seed % 4]
+    result = distill(alice, bob, eve if seed % 3 else None, times=times)
+    assert result.alice_key == result.bob_key
+    assert bool(result.alice_key) != bool(result.reason)
