@@ -3,7 +3,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 FOLDERS := $(patsubst %/__init__.py,%,$(wildcard */__init__.py))
 
-.PHONY: demo install test lint bench
+.PHONY: demo install test lint bench pluto soapy
 
 demo: install
 	$(BIN)/plsbench run sim-office
@@ -12,6 +12,15 @@ install: .venv/installed
 
 test: .venv/installed-dev
 	$(BIN)/pytest
+
+pluto: .venv/installed-pluto
+
+# SoapySDR's bindings come from the system, so .venv must have the same minor version of Python.
+soapy: .venv/installed
+	@$(BIN)/python -c 'import SoapySDR' 2>/dev/null || { \
+		files=$$(/usr/bin/python3 -c 'import SoapySDR, _SoapySDR; print(SoapySDR.__file__, _SoapySDR.__file__)') && \
+		ln -sf $$files $$($(BIN)/python -c 'import site; print(site.getsitepackages()[0])'); }
+	$(BIN)/python -c 'import SoapySDR'
 
 # The type and layer checks need the folders under one directory named plsbench.
 lint: .venv/installed-dev

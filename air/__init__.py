@@ -3,7 +3,7 @@
 from .capacity import secret_key_capacity
 from .channel import Channel
 from .server import serve_air
-from .settings import AirSettings, FrontEndSettings, Placement
+from .settings import AirSettings, FrontEndSettings, Placement, Position
 from .world import Scene, World
 
 __all__ = [
@@ -11,6 +11,7 @@ __all__ = [
     "Channel",
     "FrontEndSettings",
     "Placement",
+    "Position",
     "Scene",
     "World",
     "secret_key_capacity",

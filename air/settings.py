@@ -8,11 +8,12 @@ from pydantic import Field, model_validator
 from ..base import Floats, Settings, db_to_power
 
 _Coordinate = Annotated[float, Field(ge=-1e5, le=1e5)]
+Position = tuple[_Coordinate, _Coordinate]
 _DENSE_TAPS = 24
 
 
 class Placement(Settings):
-    position_m: tuple[_Coordinate, _Coordinate]
+    position_m: Position
     antenna_spacing_m: float = Field(0.0, ge=0, le=10)
     """How far the receive antenna stands from the transmit antenna, along x."""
 

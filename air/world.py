@@ -9,6 +9,7 @@ from scipy import fft
 
 from ..base import Complexes, Floats, Ints, db_to_power, kernel
 from ..radio import FFT_SIZE, SUBCARRIERS, Exchange, RadioSettings
+from ..radio.simulated import NOMINAL_GAIN_DB
 from .channel import Channel
 from .front_end import FrontEnd
 from .settings import AirSettings, Placement
@@ -28,15 +29,18 @@ class Scene:
     placements: Mapping[str, Placement]
     senders: tuple[str, ...]
     seed: int
+    session: int = 0
+    """A restarted run keeps its radios, but must not see the same fading again."""
 
     def channel(self) -> Channel:
-        rng = np.random.default_rng([self.seed, 0])
+        rng = np.random.default_rng([self.seed, 0, self.session])
         return Channel(self.air, self.placements, self.senders, self.radio.frequency_hz, rng)
 
 
 @dataclass(frozen=True)
 class Transmission:
     sender: str
+    frequency_hz: float
     times_s: Floats
     spectra: Complexes
     """(bursts, bins), as they leave the mixer."""
@@ -64,29 +68,43 @@ class World:
         padded[:, _LEAD_SAMPLES : _LEAD_SAMPLES + length] = front_end.modulate(work.bursts)
         spectra = fft.fft(padded, overwrite_x=True)
         times_s = front_end.crystal.true_times_s(work.send_ticks / self._scene.radio.sample_rate_hz)
-        return Transmission(sender, times_s, spectra)
+        return Transmission(sender, work.frequency_hz, times_s, spectra)
 
     def listen(self, listener: str, work: Exchange, transmissions: list[Transmission]) -> Ints:
         """The converter's counts: int16 (windows, 2 * samples). A radio does not hear itself."""
-        scene, front_end = self._scene, self.front_ends[listener]
-        starts_s = front_end.crystal.true_times_s(work.listen_ticks / scene.radio.sample_rate_hz)
+        return self.digitize(listener, work, self.at_antenna(listener, work, transmissions))
+
+    def at_antenna(self, listener: str, work: Exchange, transmissions: list[Transmission]) -> Complexes:
+        starts_s = self._starts_s(listener, work)
         windows = np.zeros((len(starts_s), work.window_samples), np.complex64)
         for transmission in transmissions:
-            if transmission.sender != listener:
+            if transmission.sender != listener and transmission.frequency_hz == work.frequency_hz:
                 self._add(transmission, listener, starts_s, windows)
+        return windows
+
+    def digitize(self, listener: str, work: Exchange, windows: Complexes) -> Ints:
+        scene = self._scene
         noise_power = _TRAINING_GAIN / float(db_to_power(scene.air.snr_db))
         loudest = max(
             self.channel.path_gain(sender, listener) for sender in scene.senders if sender != listener
         )
-        gain = np.sqrt(db_to_power(-_HEADROOM_DB) / (loudest + noise_power))
-        return front_end.digitize(windows, starts_s, noise_power, float(gain))
-
-    def _tap_responses(self, sender: str, listener: str, size: int) -> Complexes:
-        """(taps, bins): each tap's frequency response, with the path loss and both radios' filters."""
-        frequencies = fft.fftfreq(size)
-        responses = np.exp(
-            -2j * np.pi * self._scene.radio.sample_rate_hz * np.outer(self.channel.delays_s, frequencies)
+        gain = np.sqrt(
+            db_to_power(work.rx_gain_db - NOMINAL_GAIN_DB - _HEADROOM_DB) / (loudest + noise_power)
         )
+        return self.front_ends[listener].digitize(
+            windows, self._starts_s(listener, work), noise_power, float(gain)
+        )
+
+    def _starts_s(self, listener: str, work: Exchange) -> Floats:
+        return self.front_ends[listener].crystal.true_times_s(
+            work.listen_ticks / self._scene.radio.sample_rate_hz
+        )
+
+    def _tap_responses(self, sender: str, listener: str, size: int, carrier_hz: float) -> Complexes:
+        """(taps, bins): each tap's frequency response, with the path loss and both radios' filters."""
+        radio, frequencies = self._scene.radio, fft.fftfreq(size)
+        offsets_hz = carrier_hz - radio.frequency_hz + radio.sample_rate_hz * frequencies
+        responses = np.exp(-2j * np.pi * np.outer(self.channel.delays_s, offsets_hz))
         responses *= self.front_ends[sender].send_response(frequencies)
         responses *= self.front_ends[listener].receive_response(frequencies)
         return np.asarray(responses * np.sqrt(self.channel.path_gain(sender, listener)), np.complex64)
@@ -104,15 +122,16 @@ class World:
         if not len(rows):
             return
 
-        times_s = transmission.times_s[bursts]
-        spectra = self.channel.taps(sender, listener, times_s) @ self._steering(sender, listener, size)
-        offsets = (arrivals_s[bursts] - starts_s[rows]) * rate_hz
-        _delay(spectra, transmission.spectra, bursts, offsets - np.rint(offsets))
+        times_s, carrier_hz = transmission.times_s[bursts], transmission.frequency_hz
         own, theirs = self.front_ends[listener].crystal, self.front_ends[sender].crystal
-        cycles = radio.frequency_hz * (theirs.lead_s(times_s) - own.lead_s(times_s))
-        cycles_per_sample = (
-            radio.frequency_hz / rate_hz * (theirs.rate_error(times_s) - own.rate_error(times_s))
+        spectra = self.channel.taps(sender, listener, times_s) @ self._steering(
+            sender, listener, size, carrier_hz
         )
+        own_error = own.rate_error(times_s)
+        offsets = (arrivals_s[bursts] - starts_s[rows]) * rate_hz * (1 + own_error)
+        _delay(spectra, transmission.spectra, bursts, offsets - np.rint(offsets))
+        cycles = carrier_hz * (theirs.lead_s(times_s) - own.lead_s(times_s))
+        cycles_per_sample = carrier_hz / rate_hz * (theirs.rate_error(times_s) - own_error)
         samples = fft.ifft(spectra, overwrite_x=True)
         _mix_into(windows, rows, np.rint(offsets).astype(np.int64), samples, cycles % 1, cycles_per_sample)
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from rich.console import Console
 from rich.table import Table
 
 from ..experiments.summary import Summary
+from .layout import plain_console, table
 
 _LEDGER_LINES = {
     "eve_share": "Eve's share",
@@ -20,13 +20,13 @@ _LEDGER_LINES = {
 
 
 def print_summary(summary: Summary) -> None:
-    # Without markup, a bracket in a file's name stays a bracket.
-    console = Console(markup=False, highlight=False, emoji=False)
+    console = plain_console()
     console.print()
     if summary["secret_bits"]:
         verdict = "the same" if summary["keys_match"] else "DIFFERENT"
         console.print(f"Alice and Bob hold {verdict} {summary['secret_bits']:,}-bit key.", style="bold green")
-        console.print(f"Not for use: {summary['not_for_use']}.")
+        if summary["not_for_use"]:
+            console.print(f"Not for use: {summary['not_for_use']}.")
     else:
         console.print(f"No key: {summary['reason']}.", style="bold yellow")
     console.print(_yield(summary))
@@ -51,8 +51,22 @@ def _yield(summary: Summary) -> str:
 
 def _notes(summary: Summary) -> Iterator[str]:
     if "air_seconds" in summary:
+        seed = "" if summary["seed"] is None else f"; seed {summary['seed']}"
         times = f"{summary['air_seconds']:g} s of air time in {summary['wall_seconds']:.1f} s"
-        yield f"{times}{', then interrupted' if summary['interrupted'] else ''}; seed {summary['seed']}."
+        yield f"{times}{', then interrupted' if summary['interrupted'] else ''}{seed}."
+        if summary["turnaround_s"] and summary["coherence_time_s"]:
+            turnaround_ms, coherence_ms = 1e3 * summary["turnaround_s"], 1e3 * summary["coherence_time_s"]
+            yield f"The turnaround was {turnaround_ms:.3g} ms, and the coherence time {coherence_ms:.3g} ms."
+        troubles = {f"{name}'s radio": counts for name, counts in summary["radios"].items()}
+        troubles |= {
+            "The run": {"restarts": summary["restarts"]},
+            "The network dropped": summary["dropped_messages"],
+        }
+        for where, counts in troubles.items():
+            if found := [
+                f"{n} {what.replace('_', ' ')}" for what, n in counts.items() if what != "identity" and n
+            ]:
+                yield f"{where}: {', '.join(found)}."
         return
     reduction = summary["reduction"]
     if dropped := summary["dropped_rows"]:
@@ -67,26 +81,23 @@ def _notes(summary: Summary) -> Iterator[str]:
 
 def _ledger(summary: Summary) -> Table:
     ledger = summary["ledger"]
-    table = Table("Ledger", "bits", box=None, pad_edge=False)
-    table.columns[1].justify = "right"
-    table.add_row("  entropy, given Alice's past", f"{ledger['entropy']:,}")
+    figures = table("Ledger", "bits")
+    figures.add_row("  entropy, given Alice's past", f"{ledger['entropy']:,}")
     for name, label in _LEDGER_LINES.items():
         is_shortfall = name == "unused" and ledger[name] < 0
-        table.add_row(
+        figures.add_row(
             "+ shortfall" if is_shortfall else f"- {label}",
             f"{-ledger[name] if is_shortfall else ledger[name]:,}",
         )
-    table.add_row("= key", f"{ledger['key']:,}", style="bold")
-    return table
+    figures.add_row("= key", f"{ledger['key']:,}", style="bold")
+    return figures
 
 
 def _listeners(summary: Summary) -> Table:
     listeners = {
         name: figures for name, figures in {"Bob": summary["bob"], **summary["eves"]}.items() if figures
     }
-    table = Table("Against Alice", *listeners, box=None, pad_edge=False)
-    for column in table.columns[1:]:
-        column.justify = "right"
+    figures = table("Against Alice", *listeners)
     rows = {
         "correlation": ("correlation", "{:.3f}"),
         "sign_disagreement": ("median-cut bits that differ", "{:.1%}"),
@@ -95,11 +106,11 @@ def _listeners(summary: Summary) -> Table:
         "keys_recovered": ("keys recovered", "{}"),
     }
     for key, (label, style) in rows.items():
-        if any(key in figures for figures in listeners.values()):
-            table.add_row(
+        if any(key in found for found in listeners.values()):
+            figures.add_row(
                 f"  {label}", *(style.format(f[key]) if key in f else "" for f in listeners.values())
             )
-    return table
+    return figures
 
 
 def _threat(threat: Summary) -> str:

@@ -1,5 +1,4 @@
-"""The experiment file, and launching it: a live run, or the distillation of a recorded trace.
+"""The experiment file, and launching it: a run, a node, a distillation, a calibration or a health check.
 
-The two launchers are imported from their own modules, `run` and `distill`, since each loads libraries
-that the other does not need.
+Each launcher is imported from its own module, since each loads libraries that the others do not need.
 """

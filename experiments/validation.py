@@ -3,7 +3,7 @@
 import difflib
 import tomllib
 from collections.abc import Mapping
-from typing import Any, TypeVar, get_args
+from typing import Any, TypeVar, get_args, get_origin
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
@@ -70,7 +70,8 @@ def _describe(model: type[BaseModel], error: ErrorDetails) -> str:
     problem = error["msg"].removeprefix("Value error, ").removeprefix("Input ")
     if isinstance(error["input"], Mapping):
         return f"{key}: {problem}" if key else problem
-    return f"{key} = {str(error['input'])[:60]} {problem[0].lower()}{problem[1:]}"
+    shown = str(error["input"])[:60] or '""'
+    return f"{key} = {shown} {problem[0].lower()}{problem[1:]}"
 
 
 def _keys(model: type[BaseModel], prefix: str = "") -> dict[str, Any]:
@@ -78,9 +79,10 @@ def _keys(model: type[BaseModel], prefix: str = "") -> dict[str, Any]:
     keys = {}
     for name, field in model.model_fields.items():
         keys[prefix + name] = field.annotation
+        inner = ".0." if get_origin(field.annotation) is tuple else "."
         for kind, suffix in [
             (field.annotation, "."),
-            *((item, ".0.") for item in get_args(field.annotation)),
+            *((item, inner) for item in get_args(field.annotation)),
         ]:
             if isinstance(kind, type) and issubclass(kind, BaseModel):
                 keys |= _keys(kind, prefix + name + suffix)

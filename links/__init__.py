@@ -1,5 +1,8 @@
-"""Typed messages between processes, over ZeroMQ."""
+"""Typed messages between processes over ZeroMQ: private sockets within a host, and CURVE between hosts."""
 
+from .bridge import Bridge
+from .keyring import Keyring
 from .link import Link, Switchboard, ready
+from .tunnel import Tunnel
 
-__all__ = ["Link", "Switchboard", "ready"]
+__all__ = ["Bridge", "Keyring", "Link", "Switchboard", "Tunnel", "ready"]

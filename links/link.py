@@ -58,6 +58,14 @@ class Link(Generic[Incoming]):
         except msgspec.DecodeError as error:
             raise RunError(f"a malformed message arrived: {error}") from error
 
+    def understands(self, wire: bytes) -> bool:
+        """Whether `receive` would accept this message."""
+        try:
+            self._decoder.decode(wire)
+        except (msgspec.DecodeError, UnicodeDecodeError):
+            return False
+        return True
+
     def close(self, *, flush: bool = True) -> None:
         self.socket.close(None if flush else 0)
 

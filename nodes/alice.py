@@ -12,7 +12,6 @@ from ..keys.messages import Close, Message, expect
 from ..keys.reconciliation import OverBudgetError
 from ..keys.reduction import PLAN_BITS
 from ..links import Link
-from ..radio import Radio
 from ..traces import RunFolder, TranscriptWriter
 from .evidence import gather
 from .messages import (
@@ -29,15 +28,16 @@ from .messages import (
 )
 from .planner import Barren, Block, Planner
 from .probe_log import ProbeLog
-from .prober import Measurements, start_probing
+from .prober import Measurements
+from .radio_loop import OpenRadio, start_probing
 from .schedule import Schedule
-from .settings import NodeSetup
+from .settings import BOB, NodeSetup
 
 _NOISE_BITS = 3.0  # what reconciling a symbol takes when the channel is reciprocal
 _QUEUED_FRAMES = 32  # when it is full, a free-running simulation waits for her
 
 
-def run_alice(setup: NodeSetup, open_radio: Callable[[], Radio], folder: RunFolder) -> None:
+def run_alice(setup: NodeSetup, open_radio: OpenRadio, folder: RunFolder) -> None:
     frames: queue.Queue[Measurements | None] = queue.Queue(_QUEUED_FRAMES)
     probing = start_probing(setup, open_radio, frames.put)
     Alice(setup, folder).run(frames.get)
@@ -60,12 +60,17 @@ class Alice:
         self._feeds = {eve: switchboard.bind(f"{eve}.feed", Measurements) for eve in setup.eves}
         self._transcript = TranscriptWriter(folder)
         self._said: list[bytes] = []
-        self._blocks = self._keys = 0
+        self._blocks, self._keys = setup.first_block, 0
         self._owed_bits = 0.0
 
     def run(self, next_frame: Callable[[], Measurements | None]) -> None:
         planner = Planner(self._log, self._setup.probing)
+        frequency_hz = self._setup.radio.frequency_hz
         while frame := next_frame():
+            if frame[BOB].frequency_hz != frequency_hz:
+                frequency_hz = frame[BOB].frequency_hz
+                self._close_remainder(planner)
+                planner.start_afresh()
             self._log.add(frame)
             for eve, feed in self._feeds.items():
                 self._eve_logs[eve].add(feed.receive())
@@ -73,14 +78,19 @@ class Alice:
                 self._close(block)
                 for log in (self._log, *self._eve_logs.values()):
                     log.forget_before(planner.history_start)
-        last = planner.next_block(is_last=True)
-        if last and (isinstance(last, Block) or not self._blocks):  # a short remainder needs no report
-            self._close(last)
+        self._close_remainder(planner)
         self._bob.send(msgspec.msgpack.encode(Finished()))
         for tap in self._taps.values():
             tap.send(Finished())
         self._transcript.close()
         self._events.send(Done())
+
+    def _close_remainder(self, planner: Planner) -> None:
+        last = planner.next_block(is_last=True)
+        if last and (
+            isinstance(last, Block) or self._blocks == self._setup.first_block
+        ):  # else not worth a report
+            self._close(last)
 
     def _close(self, block: Block | Barren) -> None:
         if isinstance(block, Barren):

@@ -1,6 +1,5 @@
 """Bob: he answers each probe, and decodes Alice's symbols block by block."""
 
-from collections.abc import Callable
 
 import msgspec
 import numpy as np
@@ -10,17 +9,16 @@ from ..keys.figures import compare
 from ..keys.messages import pack
 from ..keys.reconciliation import ModelOfAlice
 from ..links import Link
-from ..radio import Radio
 from ..traces import RunFolder
 from .listener import follow_plan
 from .messages import BobClosed, Done, Finished, Heard, Plan
 from .probe_log import ProbeLog
-from .prober import start_probing
+from .radio_loop import OpenRadio, start_probing
 from .schedule import Schedule
 from .settings import ALICE, NodeSetup
 
 
-def run_bob(setup: NodeSetup, open_radio: Callable[[], Radio], folder: RunFolder) -> None:
+def run_bob(setup: NodeSetup, open_radio: OpenRadio, folder: RunFolder) -> None:
     log = ProbeLog(Schedule(setup.radio, setup.probing))
     probing = start_probing(setup, open_radio, log.add)
     alice: Link[bytes] = setup.switchboard.connect("discussion", bytes)

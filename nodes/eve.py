@@ -4,23 +4,22 @@ She is part of the testbed. Her measurements go to Alice's count, and her guesse
 Nothing secret comes back.
 """
 
-from collections.abc import Callable
 
 import numpy as np
 
 from ..keys.messages import Offer
 from ..keys.reconciliation import BlockView, Layout, ModelOfAlice, overhear
 from ..links import Link
-from ..radio import Radio
 from .listener import follow_plan
 from .messages import Done, Finished, Guess, Overheard, Plan, decode_public
 from .probe_log import ProbeLog
-from .prober import Measurements, start_probing
+from .prober import Measurements
+from .radio_loop import OpenRadio, start_probing
 from .schedule import Schedule
 from .settings import SENDERS, NodeSetup
 
 
-def run_eve(setup: NodeSetup, open_radio: Callable[[], Radio]) -> None:
+def run_eve(setup: NodeSetup, open_radio: OpenRadio) -> None:
     log = ProbeLog(Schedule(setup.radio, setup.probing))
     feed: Link[None] = setup.switchboard.connect(f"{setup.name}.feed", None)
 

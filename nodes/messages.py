@@ -1,15 +1,18 @@
 """What the processes of a run say to one another."""
 
 from collections.abc import Callable
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import msgspec
 import numpy as np
 
 from ..base import Complexes, Flags, Floats, Ints
+from ..calibration import Glimpse
 from ..keys import Ledger, Likeness
 from ..keys.messages import KeyMessage, Message
 from ..keys.reduction import FadingPlan
+from ..radio import Exchange, Faults, air_link_name
+from .settings import BOB
 
 
 class _Struct(msgspec.Struct, frozen=True, tag=True):
@@ -22,6 +25,7 @@ class _Struct(msgspec.Struct, frozen=True, tag=True):
 class Frame(_Struct, frozen=True):
     first: int
     count: int
+    frequency_hz: float
     symbol_seeds: dict[str, bytes]
     """By sender. Eve is assumed to know every transmitted symbol, so she is told them."""
 
@@ -59,10 +63,20 @@ class Measured(_Struct, frozen=True):
     """One frame's probes from one sender, with a row of NaN for each that was lost."""
 
     first: int
+    frequency_hz: float
     features: Floats
     csi: Complexes
     """At evenly spaced subcarriers."""
     noise: Floats
+
+    @property
+    def probes(self) -> range:
+        return range(self.first, self.first + len(self.noise))
+
+    def as_lost(self) -> "Measured":
+        return Measured(
+            self.first, self.frequency_hz, self.features * np.nan, self.csi * np.nan, self.noise * np.nan
+        )
 
     @property
     def is_heard(self) -> Flags:
@@ -89,12 +103,19 @@ class Guess(_Struct, frozen=True):
 # From the nodes to the coordinator.
 
 
+class Opened(_Struct, frozen=True):
+    identity: str
+
+
 class Probed(_Struct, frozen=True):
     end: int
     """The sequence number after the frame's last."""
     heard: bytes
     """A bit for each probe of the frame."""
     snr_db: float | None
+    turnaround_s: float | None
+    faults: Faults
+    glimpse: Glimpse | None
 
 
 class Outcome(_Struct, frozen=True):
@@ -135,4 +156,19 @@ class Done(_Struct, frozen=True):
     pass
 
 
-Event: TypeAlias = Probed | BlockClosed | BobClosed | EveScored | Done
+Event: TypeAlias = Opened | Probed | BlockClosed | BobClosed | EveScored | Done
+
+
+def remote_links(name: str, *, is_simulated: bool) -> dict[str, tuple[Any, Any]]:
+    """The links that join Bob or an Eve to Alice's host, with what the node says on each and what it hears."""
+    links: dict[str, tuple[Any, Any]] = {
+        f"{name}.control": (Event, Frame | Stop),
+        f"{name}.events": (Event, None),
+    }
+    if name == BOB:
+        links["discussion"] = (bytes, bytes)
+    else:
+        links |= {f"{name}.tap": (Guess, Overheard | Finished), f"{name}.feed": (dict[str, Measured], None)}
+    if is_simulated:
+        links[air_link_name(name)] = (Exchange, np.ndarray)
+    return links

@@ -81,6 +81,11 @@ class Planner:
             self._next_row = self.history_start = end
         return block
 
+    def start_afresh(self) -> None:
+        """After a hop. Each dwell is divided by its own mean, so a frequency's fixed response earns nothing."""
+        self._next_row = self.history_start = self._log.end
+        self._due = self._log.end + self._block_probes
+
     def _is_ripe(self, block: Block | Barren) -> bool:
         if isinstance(block, Barren):
             return not block.may_ripen and len(block.probes) >= self._block_probes

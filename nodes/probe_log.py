@@ -57,6 +57,7 @@ class ProbeLog:
         rows = slice(first - frames[0].first, probes.stop - frames[0].first)
         return Measured(
             first,
+            frames[0].frequency_hz,
             np.concatenate([frame.features for frame in frames])[rows],
             np.concatenate([frame.csi for frame in frames])[rows],
             np.concatenate([frame.noise for frame in frames])[rows],
@@ -70,5 +71,4 @@ class ProbeLog:
 
 
 def _span(frame: Measurements) -> range:
-    measured = next(iter(frame.values()))
-    return range(measured.first, measured.first + len(measured.noise))
+    return next(iter(frame.values())).probes

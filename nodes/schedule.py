@@ -16,6 +16,7 @@ _CLEARANCE_TICKS = 64  # to each side of a burst
 _WIDEST_MARGIN = 2048
 _FIRST_FRAME_S = 0.02  # short, since the clocks are not yet in step
 _FRAME_S = 0.5
+_LIVE_FRAME_S = 0.25
 _LONGEST_FRAME = 1000
 
 
@@ -73,12 +74,22 @@ class Schedule:
             _LEAD_TICKS + np.rint((sequence + self.delay(sender)) * self.period_ticks), np.int64
         )
 
-    def frames(self, duration_s: float) -> Iterator[range]:
-        """The sequence numbers of each frame of a run."""
+    def frequency_hz(self, probe: int) -> float:
+        """Of the frame that starts with this probe."""
+        frequencies = (self.radio.frequency_hz, *self.probing.hop_hz)
+        return frequencies[int(probe / self.probing.rate_hz / self.probing.dwell_s) % len(frequencies)]
+
+    def frames(self, duration_s: float, *, is_live: bool = False) -> Iterator[range]:
+        """The sequence numbers of each frame of a run. Live ones are even, so that each gives the same notice."""
         rate_hz = self.probing.rate_hz
         total, start = max(round(duration_s * rate_hz), 1), 0
-        size = math.ceil(_FIRST_FRAME_S * rate_hz)
+        longest = (
+            math.ceil(_LIVE_FRAME_S * rate_hz)
+            if is_live
+            else min(math.ceil(_FRAME_S * rate_hz), _LONGEST_FRAME)
+        )
+        size = longest if is_live else math.ceil(_FIRST_FRAME_S * rate_hz)
         while start < total:
             yield range(start, min(start + size, total))
             start += size
-            size = min(4 * size, math.ceil(_FRAME_S * rate_hz), _LONGEST_FRAME)
+            size = min(4 * size, longest)

@@ -4,9 +4,10 @@ The training symbol's repetition finds the burst and the frequency offset within
 the offset is (Schmidl and Cox). The shift of its pattern across the subcarriers gives the rest.
 """
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 
 from ..base import Complexes, Flags, Floats, Ints, kernel, power_to_db
@@ -22,6 +23,7 @@ _SYMBOL_STARTS = (
 )
 _REPETITION_THRESHOLD = 0.35
 _PATTERN_THRESHOLD = 0.45
+_SEARCH_HOP = 96  # less than the gap between bursts, so that a loud one cannot mask its neighbour
 _TONE_SHARE = 0.25  # no channel puts this much of a probe on one subcarrier
 
 
@@ -88,6 +90,15 @@ def receive_probes(windows: Complexes, has_symbols: bool = False) -> Reception:
     return found[
         (repetition > _REPETITION_THRESHOLD) & (pattern > _PATTERN_THRESHOLD) & is_wide & (sender >= 0)
     ]
+
+
+def search_probes(samples: Complexes) -> Reception:
+    """Every probe in a stretch (n,), in order. Arrivals count from the stretch's start."""
+    width = burst_length(False) + _SEARCH_HOP + 2 * GUARD
+    windows = sliding_window_view(samples, width)[::_SEARCH_HOP]
+    found = receive_probes(np.ascontiguousarray(windows))
+    found = found[(found.arrival >= GUARD) & (found.arrival < GUARD + _SEARCH_HOP)]  # one window each
+    return replace(found, arrival=found.arrival + found.window * _SEARCH_HOP)
 
 
 @kernel

@@ -1,12 +1,27 @@
 """A radio whose antenna is a link to the process that simulates the air."""
 
+import msgspec
 import numpy as np
 
 from ..base import Complexes, Ints
 from ..links import Link, Switchboard
-from .interface import Exchange
+from .address import DeviceSettings
+from .interface import Faults, RadioSettings
 
 FULL_SCALE_COUNTS = 2**15
+NOMINAL_GAIN_DB = 40.0
+"""The receive gain at which a simulated radio has its usual headroom."""
+
+
+class Exchange(msgspec.Struct, frozen=True):
+    """One frame's work for the air."""
+
+    send_ticks: Ints
+    bursts: Complexes
+    listen_ticks: Ints
+    window_samples: int
+    frequency_hz: float
+    rx_gain_db: float = NOMINAL_GAIN_DB
 
 
 def air_link_name(node: str) -> str:
@@ -14,12 +29,40 @@ def air_link_name(node: str) -> str:
 
 
 class SimulatedRadio:
-    def __init__(self, switchboard: Switchboard, node: str) -> None:
-        self._air: Link[Ints] = switchboard.connect(air_link_name(node), np.ndarray)
+    """Its time passes only in `listen`, which also sends what was queued."""
 
-    def exchange(self, work: Exchange) -> Complexes:
-        self._air.send(work)
+    is_live = False
+
+    def __init__(
+        self, switchboard: Switchboard, node: str, settings: DeviceSettings, radio: RadioSettings, seed: int
+    ) -> None:
+        self.identity, self.faults = f"simulated radio of seed {seed}", Faults()
+        self._air: Link[Ints] = switchboard.connect(air_link_name(node), np.ndarray)
+        self._frequency_hz, self._gain_db, self._now = radio.frequency_hz, settings.rx_gain_db, 0
+        self._queued: tuple[Ints, Complexes] | None = None
+
+    def start(self) -> None:
+        pass
+
+    def now(self) -> int:
+        return self._now
+
+    def send(self, ticks: Ints, bursts: Complexes) -> None:
+        if self._queued:
+            ticks, bursts = (
+                np.concatenate([self._queued[0], ticks]),
+                np.concatenate([self._queued[1], bursts]),
+            )
+        self._queued = ticks, bursts
+
+    def listen(self, ticks: Ints, samples: int) -> Complexes:
+        queued, self._queued = self._queued or (ticks[:0], np.zeros((0, 0), np.complex64)), None
+        self._air.send(Exchange(*queued, ticks, samples, self._frequency_hz, self._gain_db))
+        self._now = int(ticks[-1]) + samples
         return from_counts(self._air.receive())
+
+    def tune(self, frequency_hz: float) -> None:
+        self._frequency_hz = frequency_hz
 
     def close(self) -> None:
         self._air.close()

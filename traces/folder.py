@@ -18,20 +18,22 @@ _KEY_OWNERS = ("alice", "bob")
 @dataclass(frozen=True)
 class RunFolder:
     path: Path
+    owners: tuple[str, ...] = _KEY_OWNERS
+    """The nodes whose keys it holds."""
 
     @classmethod
-    def create(cls, path: Path | None, label: str) -> "RunFolder":
+    def create(cls, path: Path | None, label: str, owners: tuple[str, ...] = _KEY_OWNERS) -> "RunFolder":
         """Claim a new or empty folder, by default `runs/LABEL-TIME`."""
         if path is None:
             stem = f"{label}-{datetime.now():%Y%m%d-%H%M%S}"
             names = (stem + f"-{attempt}" * (attempt > 1) for attempt in count(1))
             path = next(DEFAULT_PARENT / name for name in names if not (DEFAULT_PARENT / name).exists())
         cls.check_free(path)
-        folder = cls(path)
+        folder = cls(path, owners)
         try:
             path.mkdir(mode=0o700, parents=True, exist_ok=True)
             path.chmod(0o700)
-            for owner in _KEY_OWNERS:  # creating these is the claim, should two runs race for the folder
+            for owner in owners:  # creating these is the claim, should two runs race for the folder
                 folder.new_file(f"{owner}.key").close()
         except OSError as error:
             raise InputError(
@@ -60,11 +62,11 @@ class RunFolder:
             os.fsync(file.fileno())
 
     def trim_keys(self, bits: int) -> bool:
-        """Cut both keys to the bits that both ends confirmed, and tell whether they are the same."""
-        paths = [self.key_path(owner) for owner in _KEY_OWNERS]
+        """Cut the keys to the bits that both ends confirmed, and tell whether they are the same."""
+        paths = [self.key_path(owner) for owner in self.owners]
         for path in paths:
             os.truncate(path, min(bits // 8, path.stat().st_size))
-        return paths[0].read_bytes() == paths[1].read_bytes()
+        return len({path.read_bytes() for path in paths}) <= 1
 
     def write_json(self, name: str, content: Mapping[str, object]) -> None:
         with self.new_file(name) as file:

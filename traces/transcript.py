@@ -1,5 +1,6 @@
 """The public discussion, saved as JSON Lines: a header, then one message a line with its bytes in base64."""
 
+import os
 from collections.abc import Iterable
 
 import msgspec
@@ -11,8 +12,12 @@ FORMAT = 1
 
 class TranscriptWriter:
     def __init__(self, folder: RunFolder) -> None:
-        self._file = folder.new_file("transcript.jsonl")
-        self._write([{"transcript_format": FORMAT}])
+        path = folder.path / "transcript.jsonl"
+        if path.exists():  # the run was restarted, perhaps in the middle of a line
+            os.truncate(path, path.read_bytes().rfind(b"\n") + 1)
+        self._file = path.open("ab") if path.exists() else folder.new_file(path.name)
+        if not self._file.tell():
+            self._write([{"transcript_format": FORMAT}])
 
     def add(self, block: int, messages: Iterable[msgspec.Struct]) -> None:
         """Save a block's messages. Alice speaks first, and then the two take turns."""

@@ -24,7 +24,7 @@ def pair():
 def test_arrays_keep_their_values_shape_and_type(pair, rng):
     bursts = rng.normal(size=(3, 8)).astype(np.complex64)[:, ::2]
     assert not ready(pair, 0)
-    pair[1].send(Exchange(np.arange(3), bursts, np.arange(0), np.int64(7)))
+    pair[1].send(Exchange(np.arange(3), bursts, np.arange(0), np.int64(7), 2.4e9))
     assert ready(pair, 5) == [pair[0]]
     received = pair[0].receive()
     np.testing.assert_array_equal(received.bursts, bursts, strict=True)

@@ -36,7 +36,7 @@ def one_way(world: World, sender, listener, times_s, sample_rate_hz=20e6, symbol
 
     bursts = make_bursts(0, np.arange(len(times_s)), symbols)
     work = Exchange(
-        ticks(sender), bursts, ticks(listener) - MARGIN, burst_length(symbols is not None) + 2 * MARGIN
+        ticks(sender), bursts, ticks(listener) - MARGIN, burst_length(symbols is not None) + 2 * MARGIN, 2.4e9
     )
     counts = world.listen(listener, work, [world.transmit(sender, work)])
     return receive_probes(from_counts(counts), symbols is not None)

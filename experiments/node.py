@@ -1,0 +1,143 @@
+"""Bob or an Eve on a host of their own: follow the orders from Alice's host until its run is over."""
+
+import contextlib
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+import msgspec
+
+from ..base import InputError, PlsbenchError, RunError
+from ..links import Bridge, Tunnel
+from ..nodes import ALICE, BOB, remote_links
+from ..traces import RunFolder
+from .experiment import Experiment
+from .hosts import Order, Status, open_tunnel, state_of
+from .processes import interruptions
+from .session import Session, local_processes
+from .summary import Summary
+
+
+def serve_node(
+    name: str,
+    experiment: Experiment,
+    out: Path | None = None,
+    *,
+    label: str = "run",
+    tell: Callable[[str], None] = lambda _: None,
+) -> Summary:
+    """Take part in surveys, and then in one run. Only this node's `device` comes from its own file."""
+    if not experiment.network:
+        raise InputError("the experiment has no [network] section, so it runs on one host; use plsbench run")
+    if name not in experiment.nodes or name == ALICE:
+        raise InputError(f"the experiment has no node named {name}; it has {', '.join(experiment.nodes)}")
+    RunFolder.check_free(out)
+    with interruptions() as signals, contextlib.closing(open_tunnel(experiment, name)) as tunnel:
+        folder = RunFolder.create(out, f"{label}-{name}", (BOB,)) if name == BOB else None
+        host = _Host(name, experiment, tunnel, folder, signals, tell)
+        host.serve(experiment.network.patience_s)
+        return {
+            "node": name,
+            "secret_bits": host.key_bits,
+            "out": str(folder.path) if folder else None,
+            "interrupted": bool(signals),
+            "dropped_messages": dict(+tunnel.dropped),
+        }
+
+
+class _Host:
+    def __init__(
+        self,
+        name: str,
+        experiment: Experiment,
+        tunnel: Tunnel,
+        folder: RunFolder | None,
+        signals: list[int],
+        tell: Callable[[str], None],
+    ) -> None:
+        self._name, self._experiment, self._tunnel = name, experiment, tunnel
+        self._folder, self._signals, self._tell = folder, signals, tell
+        self._status = Status()
+
+    @property
+    def key_bits(self) -> int:
+        return 8 * self._folder.key_path(BOB).stat().st_size if self._folder else 0
+
+    def serve(self, patience_s: float) -> None:
+        self._report()
+        self._tell(f"{self._name} is waiting for Alice's host")
+        heard_at, last_session = time.monotonic(), None
+        try:
+            while not self._signals:
+                self._tunnel.idle()
+                if not (order := self._order()):
+                    if time.monotonic() - heard_at > patience_s:
+                        raise RunError(
+                            f"nothing came from Alice's host for {patience_s:g} s; check that plsbench node alice "
+                            "is running there, the address, and that the keys are from one plsbench init"
+                        )
+                    continue
+                heard_at = time.monotonic()
+                self._join(order)
+                if order.is_over and order.makes_keys:
+                    if order.error:
+                        raise RunError(f"the run failed: {order.error}")
+                    return
+                if order.session and order.session.name != last_session:
+                    last_session = order.session.name
+                    self._take_part(order.session)
+                    heard_at = time.monotonic()
+        finally:
+            self._report(has_left=True)
+
+    def _order(self) -> Order | None:
+        return state_of(self._tunnel, ALICE, Order)
+
+    def _join(self, order: Order) -> None:
+        if order.run != self._status.run and self.key_bits:
+            raise RunError(
+                "Alice's host has begun another run; start this node again, with a new output folder"
+            )
+        if self._folder and not order.session:
+            self._folder.trim_keys(order.confirmed_bits)
+        status = replace(self._status, run=order.run, key_bits=self.key_bits, has_left=order.is_over)
+        if status != self._status:
+            self._status = status
+            self._report()
+
+    def _take_part(self, session: Session) -> None:
+        name = self._name
+        self._tell(f"{name} is probing")
+        try:
+            experiment = session.experiment.with_node(name, device=self._experiment.nodes[name].device)
+            routes = {
+                ALICE: {
+                    link: hears
+                    for link, (_, hears) in remote_links(name, is_simulated=experiment.is_simulated).items()
+                }
+            }
+            with (
+                local_processes(session, experiment, [name], self._folder) as (processes, switchboard),
+                contextlib.closing(
+                    Bridge(self._tunnel, session.name, routes, switchboard, is_hub=False)
+                ) as bridge,
+            ):
+                self._report(session=session.name)
+                while not (order := self._order()) or (order.session and order.session.name == session.name):
+                    if self._signals:
+                        raise RunError("the node was interrupted")
+                    processes.check()
+                    bridge.ready([], 0.05)
+        except PlsbenchError as error:
+            self._report(
+                failed_session=session.name, error=str(error), is_bad_input=isinstance(error, InputError)
+            )
+            self._tell(str(error))
+            if self._experiment.on_failure == "stop" and not self._order() and not self._signals:
+                raise
+        self._report(session=None)
+
+    def _report(self, **changes: object) -> None:
+        self._status = replace(self._status, **changes)  # type: ignore[arg-type]
+        self._tunnel.publish(msgspec.msgpack.encode(self._status))

@@ -1,0 +1,39 @@
+"""Opening a real radio by its address, and making sure that its transmitter ends up off."""
+
+import sys
+import weakref
+
+import numpy as np
+
+from .address import DeviceSettings
+from .interface import Radio, RadioSettings
+from .pluto import Pluto, switch_off_pluto
+from .receiver import receive_probes
+from .soapy import Soapy, switch_off_soapy
+from .streaming import StreamingRadio
+
+_SWITCH_INTERVAL_S = 0.0005
+_opened: weakref.WeakSet[StreamingRadio] = weakref.WeakSet()
+
+
+def open_hardware(settings: DeviceSettings, radio: RadioSettings, *, transmits: bool) -> Radio:
+    # A transfer takes the interpreter's lock dozens of times, and must not wait 5 ms for each.
+    sys.setswitchinterval(_SWITCH_INTERVAL_S)
+    receive_probes(np.zeros((1, 512), np.complex64))  # compiled now, and not in the middle of a stream
+    driver = Pluto if settings.device.startswith("pluto:") else Soapy
+    opened = StreamingRadio(
+        driver(settings, radio, transmits=transmits), radio.sample_rate_hz, transmits=transmits
+    )
+    _opened.add(opened)
+    return opened
+
+
+def close_hardware() -> None:
+    """Close every radio that this process has open. It is for a process that is about to end."""
+    for radio in list(_opened):
+        radio.close()
+
+
+def switch_off(settings: DeviceSettings) -> None:
+    """For a transmitter that a crash left on."""
+    (switch_off_pluto if settings.device.startswith("pluto:") else switch_off_soapy)(settings)

@@ -1,0 +1,1 @@
+"""Emulated radios, driven through the vendors' real libraries and joined by the simulated air."""
