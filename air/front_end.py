@@ -19,7 +19,7 @@ class Crystal:
 
     def __init__(self, settings: FrontEndSettings, rng: np.random.Generator) -> None:
         self._start_s = rng.uniform(-_START_ERROR_S, _START_ERROR_S)
-        self._offset = rng.uniform(-1, 1) * settings.oscillator_ppm * 1e-6
+        self.offset = rng.uniform(-1, 1) * settings.oscillator_ppm * 1e-6
         self._drift = settings.oscillator_drift_ppm * 1e-6
         self._drift_rate, self._drift_phase = (
             2 * np.pi / rng.uniform(*_DRIFT_PERIODS_S),
@@ -27,12 +27,12 @@ class Crystal:
         )
 
     def rate_error(self, times_s: Floats) -> Floats:
-        return np.asarray(self._offset + self._drift * np.cos(self._drift_rate * times_s + self._drift_phase))
+        return np.asarray(self.offset + self._drift * np.cos(self._drift_rate * times_s + self._drift_phase))
 
     def lead_s(self, times_s: Floats) -> Floats:
         """How far this clock is ahead of true time."""
         swing = np.sin(self._drift_rate * times_s + self._drift_phase) - np.sin(self._drift_phase)
-        return np.asarray(self._start_s + self._offset * times_s + self._drift * swing / self._drift_rate)
+        return np.asarray(self._start_s + self.offset * times_s + self._drift * swing / self._drift_rate)
 
     def true_times_s(self, readings_s: Floats) -> Floats:
         times_s = readings_s

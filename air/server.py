@@ -7,7 +7,8 @@ from ..links import Link, Switchboard, ready
 from ..radio import Exchange, air_link_name
 from .world import Scene, Transmission, World
 
-_MEMORY_S = 1.0  # far more than the clocks' disagreement within a frame
+_MEMORY_S = 1.0
+_CLOCK_ERROR = 60e-6
 
 
 def serve_air(scene: Scene, switchboard: Switchboard) -> None:
@@ -26,9 +27,10 @@ def serve_air(scene: Scene, switchboard: Switchboard) -> None:
             work[name] = links[name].receive()
             transmissions[name] = world.transmit(name, work[name])
         in_order = [transmissions[name] for name in scene.senders]
+        times_s = work[scene.senders[0]].listen_ticks / scene.radio.sample_rate_hz
         started = started if frame else time.monotonic()
         if scene.air.paced:
-            time.sleep(max(started + in_order[0].times_s[-1] - time.monotonic(), 0))
+            time.sleep(max(started + times_s[-1] - time.monotonic(), 0))
         for name, link in links.items():
             link.send(world.listen(name, work[name] if name in work else link.receive(), in_order))
-        world.channel.forget_before(in_order[0].times_s[0] - _MEMORY_S)
+        world.channel.forget_before(times_s[0] * (1 - _CLOCK_ERROR) - _MEMORY_S)

@@ -37,8 +37,10 @@ def sample_clock_offset_ppm(at_bob: Glimpse, period_ticks: float) -> float:
 
 def filter_mismatch_db(survey: Survey) -> Floats:
     """For each subcarrier, Alice's level over Bob's, less its mean. The channel itself cancels."""
-    hers, his = survey.paired_powers()
-    ratio_db = power_to_db(hers.mean(axis=0) / his.mean(axis=0))
+    levels = (power.mean(axis=0) for power in survey.paired_powers())
+    ends = zip(levels, (survey.at_alice, survey.at_bob), strict=True)
+    hers, his = (np.maximum(level - end.noise.mean(), level / 4) for level, end in ends)
+    ratio_db = power_to_db(hers / his)
     return np.asarray(ratio_db - ratio_db.mean())
 
 

@@ -32,9 +32,13 @@ def serve_node(
         raise InputError("the experiment has no [network] section, so it runs on one host; use plsbench run")
     if name not in experiment.nodes or name == ALICE:
         raise InputError(f"the experiment has no node named {name}; it has {', '.join(experiment.nodes)}")
-    RunFolder.check_free(out)
+    # Only the run that left a folder unfinished may add to it.
+    folder = RunFolder(out, (BOB,)) if out and name == BOB and RunFolder(out).resumable_run() else None
+    if not folder:
+        RunFolder.check_free(out)
     with interruptions() as signals, contextlib.closing(open_tunnel(experiment, name)) as tunnel:
-        folder = RunFolder.create(out, f"{label}-{name}", (BOB,)) if name == BOB else None
+        if name == BOB and not folder:
+            folder = RunFolder.create(out, f"{label}-{name}", (BOB,))
         host = _Host(name, experiment, tunnel, folder, signals, tell)
         host.serve(experiment.network.patience_s)
         return {
@@ -58,7 +62,7 @@ class _Host:
     ) -> None:
         self._name, self._experiment, self._tunnel = name, experiment, tunnel
         self._folder, self._signals, self._tell = folder, signals, tell
-        self._status = Status()
+        self._status = Status(run=folder.resumable_run() if folder else "")
 
     @property
     def key_bits(self) -> int:
@@ -100,7 +104,13 @@ class _Host:
                 "Alice's host has begun another run; start this node again, with a new output folder"
             )
         if self._folder and not order.session:
+            if self.key_bits < order.confirmed_bits:
+                raise InputError(
+                    "this run already has keys, which this folder lacks; rejoin with Bob's earlier --out"
+                )
             self._folder.trim_keys(order.confirmed_bits)
+            if order.run != self._status.run or order.is_over:
+                self._folder.mark_unfinished("" if order.is_over else order.run)
         status = replace(self._status, run=order.run, key_bits=self.key_bits, has_left=order.is_over)
         if status != self._status:
             self._status = status

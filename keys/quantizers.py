@@ -97,6 +97,8 @@ def quantize_columns(quantizer: Quantizer, values: Floats, noise: Floats) -> Lev
     keep = np.zeros(values.shape, bool)
     for column, column_noise in enumerate(noise):
         rows = ~np.isnan(values[:, column])
+        if not rows.any():
+            continue
         levels = quantizer(values[rows, column], float(column_noise))
         position[rows, column], bounds[rows, column] = levels.position, levels.bounds
         keep[rows, column] = levels.keep

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..keys import AliceEnd, Ledger, Source, count_surprisal, reasons
 from ..keys.figures import compare
-from ..keys.messages import Close, Message, expect
+from ..keys.messages import Close, Message, expect, pack
 from ..keys.reconciliation import OverBudgetError
 from ..keys.reduction import PLAN_BITS
 from ..links import Link
@@ -97,9 +97,9 @@ class Alice:
             self._report(block, Outcome(reason=block.reason))
             return
         self._said = []
-        self._say(Plan(self._blocks, block.plan))
+        self._say(Plan(self._blocks, block.plan, pack(block.is_covered)))
         heard = expect(decode_public(self._hear()), Heard)
-        source, reason = gather(block, self._log, heard, self._eve_logs, self._setup.keys)
+        source, reason = gather(block, heard, self._eve_logs, self._setup.keys)
         ledger = Ledger(parameters=PLAN_BITS, finite_length_margin=self._owed_bits)
         if reason:
             self._say(Close(confirmed=False))

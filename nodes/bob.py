@@ -1,6 +1,5 @@
 """Bob: he answers each probe, and decodes Alice's symbols block by block."""
 
-
 import msgspec
 import numpy as np
 
@@ -25,9 +24,9 @@ def run_bob(setup: NodeSetup, open_radio: OpenRadio, folder: RunFolder) -> None:
     events: Link[None] = setup.switchboard.connect(f"{setup.name}.events", None)
     model = ModelOfAlice()
     while isinstance(plan := msgspec.msgpack.decode(alice.receive(), type=Plan | Finished), Plan):
-        estimate, levels, coverage = follow_plan(log, ALICE, plan.fading, setup.keys)
+        estimate, levels, coverage = follow_plan(log, ALICE, plan, setup.keys)
         log.forget_before(plan.fading.probes.start)
-        shares = np.rint(255 * coverage.clip(0, 1)).astype(np.uint8)
+        shares = np.rint(255 * coverage).astype(np.uint8)
         alice.send(msgspec.msgpack.encode(Heard(shares.tobytes(), pack(levels.keep))))
         end = BobEnd(estimate, model)
         while not end.is_closed:

@@ -4,14 +4,13 @@ She is part of the testbed. Her measurements go to Alice's count, and her guesse
 Nothing secret comes back.
 """
 
-
 import numpy as np
 
 from ..keys.messages import Offer
 from ..keys.reconciliation import BlockView, Layout, ModelOfAlice, overhear
 from ..links import Link
 from .listener import follow_plan
-from .messages import Done, Finished, Guess, Overheard, Plan, decode_public
+from .messages import Done, Finished, Guess, Heard, Overheard, Plan, decode_public
 from .probe_log import ProbeLog
 from .prober import Measurements
 from .radio_loop import OpenRadio, start_probing
@@ -42,11 +41,12 @@ def _attack(overheard: Overheard, log: ProbeLog, models: dict[str, ModelOfAlice]
 
     Failing that she takes the weaker direction: it is the link that ends, as hers does, at the nearer node.
     """
-    plan, _, *said = map(decode_public, overheard.transcript)
+    plan, heard, *said = map(decode_public, overheard.transcript)
     assert isinstance(plan, Plan)
+    assert isinstance(heard, Heard)
     attempts = []
     for sender in SENDERS:
-        estimate, levels, _ = follow_plan(log, sender, plan.fading, setup.keys)
+        estimate, levels, _ = follow_plan(log, sender, plan, setup.keys, heard.shares > 0)
         symbols, planes = levels.symbols, 0
         if said and isinstance(offer := said[0], Offer):
             view = BlockView(estimate, Layout(offer, (len(symbols), symbols.shape[1])), models[sender])

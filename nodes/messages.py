@@ -40,13 +40,19 @@ class Stop(_Struct, frozen=True):
 class Plan(Message, frozen=True):
     block: int
     fading: FadingPlan
+    covered: bytes
+    """A bit for each row for which Alice heard enough."""
 
 
 class Heard(Message, frozen=True):
     coverage: bytes
-    """For each row, the share of its probes that Bob heard, in 255ths."""
+    """For each row, the share of its probes that Bob heard, in 255ths; 0 if it is not enough."""
     keep: bytes
     """A bit for each value that his quantizer keeps."""
+
+    @property
+    def shares(self) -> Floats:
+        return np.frombuffer(self.coverage, np.uint8) / 255
 
 
 class Finished(Message, frozen=True):

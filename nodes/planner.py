@@ -1,16 +1,18 @@
 """Alice's decision of when a block is due, and how to reduce it. She makes it from her own probes alone."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
+from ..base import Flags
 from ..keys import reasons
 from ..keys.reduction import (
     HALF_WIDTH_ROWS,
     FadingPlan,
+    Rows,
     count_taps,
-    fill_gaps,
+    filter_rows,
     measure_doppler,
     plan_fading,
     row_period,
@@ -34,12 +36,17 @@ class Block:
     probes: range
     plan: FadingPlan
     history_rows: int
+    rows: Rows
+    """Alice's own, with their history."""
 
     @property
-    def context(self) -> range:
-        """Its probes, after those of its history."""
-        own = self.plan.probes
-        return range(own.start - math.ceil(self.history_rows * self.plan.period), own.stop)
+    def is_covered(self) -> Flags:
+        return self.rows.coverage[self.history_rows :] > 0
+
+
+def context_of(plan: FadingPlan, history_rows: int) -> range:
+    """A plan's probes, after those of its history."""
+    return range(plan.probes.start - math.ceil(history_rows * plan.period), plan.probes.stop)
 
 
 @dataclass(frozen=True)
@@ -90,7 +97,7 @@ class Planner:
         if isinstance(block, Barren):
             return not block.may_ripen and len(block.probes) >= self._block_probes
         fewest = _FEWEST_SYMBOLS if self._next_row else _FEWEST_FIRST_SYMBOLS
-        return block.plan.rows >= max(_FEWEST_ROWS, fewest / len(block.plan.orders))
+        return int(block.is_covered.sum()) >= max(_FEWEST_ROWS, fewest / len(block.plan.orders))
 
     def _plan(self, fresh: range) -> Block | Barren:
         log = self._log
@@ -117,14 +124,15 @@ class Planner:
             slow = reasons.TOO_SLOW.format(seconds=len(fresh) / self._rate_hz, rows=rows)
             return Barren(fresh, slow, may_ripen=True)
         timing = FadingPlan(first_row, period, rows)
-        block = Block(range(fresh.start, math.ceil(timing.end)), timing, history_rows)
-        taps = count_taps(measured.csi[is_heard], period)
-        return replace(
-            block, plan=plan_fading(log.powers(BOB, block.context), timing, history_rows, taps, measured.snr)
-        )
+        powers = log.powers(BOB, context_of(timing, history_rows))
+        filtered = filter_rows(powers, timing, history_rows)
+        if np.count_nonzero(filtered.coverage[history_rows:]) < _FEWEST_LAST_ROWS:
+            return Barren(fresh, reasons.UNHEARD.format(listener="Alice", share=is_heard.mean()))
+        plan = plan_fading(powers, filtered, timing, count_taps(measured.csi[is_heard], period), measured.snr)
+        return Block(range(fresh.start, math.ceil(plan.end)), plan, history_rows, filtered)
 
     def _doppler(self, probes: range) -> float | None:
         measured = self._log.between(BOB, probes)
-        power = fill_gaps(np.abs(measured.csi[:, ::3]) ** 2, measured.is_heard)
-        mean = power.mean(axis=0)
+        power = np.abs(measured.csi[:, ::3]) ** 2
+        mean = np.nanmean(power, axis=0)
         return measure_doppler(power / mean, float(np.mean(2 * np.nanmean(measured.noise) / mean)))

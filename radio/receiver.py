@@ -97,8 +97,9 @@ def search_probes(samples: Complexes) -> Reception:
     width = burst_length(False) + _SEARCH_HOP + 2 * GUARD
     windows = sliding_window_view(samples, width)[::_SEARCH_HOP]
     found = receive_probes(np.ascontiguousarray(windows))
-    found = found[(found.arrival >= GUARD) & (found.arrival < GUARD + _SEARCH_HOP)]  # one window each
-    return replace(found, arrival=found.arrival + found.window * _SEARCH_HOP)
+    found = found[(found.arrival >= GUARD / 2) & (found.arrival < _SEARCH_HOP + 1.5 * GUARD)]  # wholly inside
+    found = replace(found, arrival=found.arrival + found.window * _SEARCH_HOP)
+    return found[np.diff(found.arrival, prepend=-np.inf) > FFT_SIZE]  # neighbouring windows overlap
 
 
 @kernel

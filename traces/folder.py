@@ -12,6 +12,7 @@ from typing import BinaryIO
 from ..base import InputError
 
 DEFAULT_PARENT = Path("runs")
+_UNFINISHED = "unfinished-run"
 _KEY_OWNERS = ("alice", "bob")
 
 
@@ -48,6 +49,16 @@ class RunFolder:
                 f"the output folder {path} is already in use, and a run is never overwritten; "
                 "choose another with --out"
             )
+
+    def resumable_run(self) -> str:
+        """The run that a node left unfinished here, or nothing."""
+        marker = self.path / _UNFINISHED
+        return marker.read_text() if marker.is_file() else ""
+
+    def mark_unfinished(self, run: str) -> None:
+        """An empty name removes the mark."""
+        marker = self.path / _UNFINISHED
+        marker.write_text(run) if run else marker.unlink(missing_ok=True)
 
     def new_file(self, name: str) -> BinaryIO:
         return open(self.path / name, "xb", opener=lambda path, flags: os.open(path, flags, 0o600))

@@ -4,10 +4,10 @@ No predictor sees that an oversampled amplitude, or the fiftieth subcarrier of a
 nothing new. These limits are therefore part of the security, not an optimization.
 """
 
-from .fading import PLAN_BITS, FadingPlan, Powers, plan_fading, reduce_fading, row_period
+from .fading import PLAN_BITS, FadingPlan, Powers, Rows, filter_rows, plan_fading, row_period
 from .freedom import count_taps, measure_doppler
 from .measurements import Measurements
-from .resample import HALF_WIDTH_ROWS, fill_gaps
+from .resample import HALF_WIDTH_ROWS
 from .trace import Findings, Reduced, reduce
 
 __all__ = [
@@ -18,11 +18,11 @@ __all__ = [
     "Measurements",
     "Powers",
     "Reduced",
+    "Rows",
     "count_taps",
-    "fill_gaps",
+    "filter_rows",
     "measure_doppler",
     "plan_fading",
     "reduce",
-    "reduce_fading",
     "row_period",
 ]

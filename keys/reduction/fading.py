@@ -4,10 +4,11 @@ The plan holds two limits. There are at most `2 * Doppler` rows a second, and at
 each tap, because that is how many real numbers a fading channel has to give.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
+from scipy import ndimage
 
 from ...base import Flags, Floats, Ints
 from .resample import HALF_WIDTH_ROWS, fill_gaps, lowpass_rows, share_present
@@ -18,6 +19,8 @@ PLAN_BITS = 64
 _ORDERS = 40
 _WORTHWHILE_SNR = 5.0
 _SLOW_PERIOD = 2.0
+_LEAST_SHARE = 0.25
+_GAP_REACH_ROWS = 2  # beyond it, the filter gives a gap little weight
 
 
 @dataclass(frozen=True)
@@ -58,45 +61,67 @@ class Powers:
         return ~np.isnan(self.values[:, 0])
 
 
+@dataclass(frozen=True)
+class Rows:
+    """Powers at the plan's times, after those of any history."""
+
+    power: Floats
+    """(rows, columns)"""
+    heard: Floats
+    """(rows,): the share of each row's probes that were heard."""
+    is_near_gap: Flags | bool = False
+
+    @property
+    def coverage(self) -> Floats:
+        """That share, or 0 for a row that cannot be trusted."""
+        return np.where((self.heard < _LEAST_SHARE) | self.is_near_gap, 0, np.minimum(self.heard, 1))
+
+    def relative(self, shared: Flags) -> Floats:
+        """Each column over its mean in the block's `shared` rows, which cancels the ends' gains and filters."""
+        chosen = self.power[-len(shared) :][shared]
+        mean = chosen.mean(axis=0) if len(chosen) else np.ones(self.power.shape[1])
+        return np.asarray(self.power / np.where(mean > 0, mean, 1) - 1)
+
+    def components(self, plan: FadingPlan, shared: Flags) -> Floats:
+        """(rows, orders), NaN where a row cannot be trusted, or is in the block but is not `shared`."""
+        is_good = self.coverage > 0
+        is_good[-len(shared) :] &= shared
+        projected = self.relative(is_good[-len(shared) :]) @ _basis(self.power.shape[1])[:, plan.orders]
+        return np.where(is_good[:, None], projected, np.nan)
+
+
 def row_period(doppler: float) -> float:
     """The probes a row for a Doppler in cycles a probe, rounded up so that ten bits can tell it."""
     return float(2 ** (np.ceil(64 * np.log2(max(1 / (2 * doppler), 1))) / 64))
 
 
-def reduce_fading(powers: Powers, plan: FadingPlan, history_rows: int = 0) -> tuple[Floats, Floats]:
-    """The plan's rows, after as many earlier ones: (rows, orders). Also each row's share of heard probes."""
-    rows, coverage = _filtered(powers, plan, history_rows)
-    return rows @ _basis(rows.shape[1])[:, plan.orders], coverage
-
-
-def plan_fading(powers: Powers, timing: FadingPlan, history_rows: int, taps: int, snr: float) -> FadingPlan:
-    """Complete a plan that has only its timing. `snr` is that of one channel estimate."""
-    rows, _ = _filtered(powers, timing, history_rows)
-    basis = _basis(rows.shape[1])
-    relative = _relative(powers, timing)[-4096:]
-    # High differences of a slow channel are all noise. For a fast one, the receiver's figure bounds them.
-    differences = np.diff(relative @ basis[:, basis.shape[1] // 2 :], 4, axis=0)
-    variance = min(float(np.mean(differences**2)) / 70, 6 / snr) / timing.period + 1e-12
-    orders = _strongest_orders(rows @ basis, variance, most=2 * taps)
-    noise = 2 ** (round(8 * np.log2(np.sqrt(2 * variance))) / 8)
-    return FadingPlan(timing.first_row, timing.period, timing.rows, tuple(map(int, orders)), noise)
-
-
-def _relative(powers: Powers, plan: FadingPlan) -> Floats:
-    """Each column over its mean during the block, which cancels the two ends' gains and filters."""
-    filled = fill_gaps(powers.values, powers.is_present)
-    span, start = plan.probes, powers.first_probe + round(powers.delay)
-    mean = filled[max(span.start - start, 0) : span.stop - start].mean(axis=0, dtype=float)
-    return np.asarray(filled / np.where(mean > 0, mean, 1) - 1)
-
-
-def _filtered(powers: Powers, plan: FadingPlan, history_rows: int) -> tuple[Floats, Floats]:
+def filter_rows(powers: Powers, plan: FadingPlan, history_rows: int = 0) -> Rows:
     # A channel that changes between probes cannot be interpolated: pair each with the nearest reply.
     delay = powers.delay if plan.period >= _SLOW_PERIOD else round(powers.delay)
     centres = plan.first_row + plan.period * np.arange(-history_rows, plan.rows) - powers.first_probe - delay
     centres = np.clip(np.rint(centres) if plan.period == 1 else centres, 0, len(powers.values) - 1)
-    coverage = share_present(powers.is_present, centres, plan.period)
-    return lowpass_rows(_relative(powers, plan), centres, plan.period), coverage
+    is_present = powers.is_present
+    is_near_gap: Flags | bool = False
+    if plan.period >= _SLOW_PERIOD:  # short gaps can be filled, but a long one spoils the rows around it
+        is_long_gap = ndimage.binary_opening(~is_present, np.ones(max(round(plan.period / 2), 2) + 1))
+        is_near_gap = share_present(is_long_gap, centres, 2 * _GAP_REACH_ROWS * plan.period) > 0
+    power = lowpass_rows(np.asarray(fill_gaps(powers.values, is_present), float), centres, plan.period)
+    return Rows(power, share_present(is_present, centres, plan.period), is_near_gap)
+
+
+def plan_fading(powers: Powers, rows: Rows, timing: FadingPlan, taps: int, snr: float) -> FadingPlan:
+    """Complete a plan that has only its timing. `snr` is that of one channel estimate."""
+    is_good, basis = rows.coverage > 0, _basis(rows.power.shape[1])
+    recent = powers.values[-4096:] / np.maximum(rows.power[is_good].mean(axis=0), 1e-300)
+    # High differences of a slow channel are all noise. For a fast one, the receiver's figure bounds them.
+    squares = np.diff(recent @ basis[:, basis.shape[1] // 2 :], 4, axis=0) ** 2
+    squares = squares[~np.isnan(squares)]
+    variance = (
+        min(float(squares.mean()) / 70 if len(squares) > 16 else np.inf, 6 / snr) / timing.period + 1e-12
+    )
+    orders = _strongest_orders(rows.relative(is_good)[is_good] @ basis, variance, most=2 * taps)
+    noise = 2 ** (round(8 * np.log2(np.sqrt(2 * variance))) / 8)
+    return replace(timing, orders=tuple(map(int, orders)), noise=noise)
 
 
 @cache

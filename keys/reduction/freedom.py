@@ -4,11 +4,12 @@ from functools import cache
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy import fft
+from scipy import fft, special
 
 from ...base import Complexes, Floats
 
 _HALF_CORRELATION_CYCLES = 0.179  # J0(2 pi x)**2 = 1/2
+_FIRST_NULL_CYCLES = 0.383
 _MOST_SNAPSHOTS = 96
 _ABOVE_NOISE = 1.25
 _WEAKEST_TAP = 1e-4  # of the total power; the radios' own filters put echoes about there
@@ -17,12 +18,18 @@ _WEAKEST_TAP = 1e-4  # of the total power; the radios' own filters put echoes ab
 def measure_doppler(power: Floats, noise_variance: float) -> float | None:
     """The Doppler in cycles a probe, rounded down by its own error. None if the channel is static.
 
-    `power` is (probes, subcarriers) with a mean of one, and `noise_variance` is that of one entry.
+    `power` is (probes, subcarriers) with a mean of one and NaN for a lost probe. `noise_variance` is that
+    of one entry.
     """
-    count = len(power)
-    size = fft.next_fast_len(2 * count, real=True)
-    spectrum = np.square(np.abs(fft.rfft(power - 1, size, axis=0))).mean(axis=1)
-    covariance = fft.irfft(spectrum, size)[:count] / np.arange(count, 0, -1)
+    is_present = ~np.isnan(power[:, :1])
+    count, size = int(is_present.sum()), fft.next_fast_len(2 * len(power), real=True)
+
+    def lagged_sums(series: Floats) -> Floats:
+        return np.asarray(
+            fft.irfft(np.square(np.abs(fft.rfft(series, size, axis=0))).mean(axis=1), size)[:count]
+        )
+
+    covariance = lagged_sums(np.nan_to_num(power - 1)) / np.maximum(lagged_sums(is_present * 1.0), 1)
     # Lag 0 includes the noise. A slow channel's own part of it follows from the lags beside it.
     slow = covariance[2:6].mean()
     if covariance[0] < 3 * noise_variance and slow < max(0.1, 4 / np.sqrt(count)) * covariance[0]:
@@ -33,9 +40,10 @@ def measure_doppler(power: Floats, noise_variance: float) -> float | None:
     beyond = int(np.argmax(covariance < half)) or count - 1
     fall = covariance[beyond - 1] - covariance[beyond]
     lag = beyond - 1 + (covariance[beyond - 1] - half) / fall if fall > 0 else count
-    if beyond == 1 and covariance[1] < 0.1 * half:  # successive probes are already independent
-        return 0.5
     doppler = _HALF_CORRELATION_CYCLES / lag
+    if beyond == 1:  # too coarse for a straight line, so read the first lag off Clarke's curve
+        cycles = np.linspace(_FIRST_NULL_CYCLES, 0, 64)
+        doppler = np.interp(covariance[1] / covariance[0], special.j0(2 * np.pi * cycles) ** 2, cycles)
     return float(doppler / (1 + 0.5 / np.sqrt(2 * doppler * count)))
 
 

@@ -10,20 +10,18 @@ from pathlib import Path
 
 import pytest
 
+from processes import members
 
-def members(group):
-    """The living processes of a process group, by name."""
-    rows = subprocess.run(["ps", "-A", "-o", "pgid=,pid=,stat=,comm="], capture_output=True, text=True).stdout
-    fields = (row.split(maxsplit=3) for row in rows.splitlines())
-    return {name: int(pid) for pgid, pid, state, name in fields if int(pgid) == group and state[0] != "Z"}
+COMMAND = [Path(sys.executable).with_name("plsbench"), "run", "sim-office", "--json"]
+PIPES = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
 
 
 @pytest.fixture
 def running(tmp_path):
     """An endless run that has confirmed its first key."""
-    command = [Path(sys.executable).with_name("plsbench"), "run", "sim-office", "--duration", "1e6", "--json"]
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    with subprocess.Popen([*command, "--out", tmp_path], start_new_session=True, **pipes) as process:
+    with subprocess.Popen(
+        [*COMMAND, "--duration", "1e6", "--out", tmp_path], start_new_session=True, **PIPES
+    ) as process:
         assert "bits confirmed" in process.stderr.readline()
         yield process
         for pid in members(process.pid).values():
@@ -69,3 +67,15 @@ def test_the_nodes_do_not_outlive_a_killed_coordinator(running, tmp_path):
     )
     assert shorter
     assert longer.startswith(shorter)
+
+
+def test_with_restart_a_killed_node_comes_back(tmp_path):
+    options = ["--duration", "9", "--set=air.paced=true", "--set=on_failure=restart", "--out", tmp_path]
+    with subprocess.Popen([*COMMAND, *options], start_new_session=True, **PIPES) as process:
+        assert "bits confirmed" in process.stderr.readline()
+        os.kill(members(process.pid)["plsbench-alice"], signal.SIGKILL)
+        summary, _ = finish(process, tmp_path)
+    assert (process.returncode, summary["restarts"]) == (0, 1)
+    assert summary["blocks"][-1]["start_s"] > summary["blocks"][0]["end_s"]
+    lines = map(json.loads, (tmp_path / "transcript.jsonl").read_text().splitlines())
+    assert sum(line.get("message", {}).get("type") == "Seal" for line in lines) == len(summary["blocks"])

@@ -4,15 +4,20 @@ from plsbench.base import InputError
 from plsbench.experiments.experiment import Experiment, load_experiment, shipped_experiments
 
 
-def test_the_shipped_experiments_load():
-    assert shipped_experiments() == [
-        "sim-eve-close",
-        "sim-office",
-        "sim-pluto",
-        "sim-static",
-        "sim-vehicular",
-    ]
-    assert all(load_experiment(name).eves for name in shipped_experiments())
+def test_the_simulated_experiments_load():
+    simulated = [name for name in shipped_experiments() if name.startswith("sim-")]
+    assert simulated == ["sim-eve-close", "sim-office", "sim-pluto", "sim-static", "sim-vehicular"]
+    assert all(load_experiment(name).eves for name in simulated)
+
+
+@pytest.mark.parametrize(("name", "eves"), [("pluto-pair", 0), ("b210-pair", 0), ("mixed-testbed", 2)])
+def test_hardware_experiments_need_only_their_addresses(name, eves):
+    with pytest.raises(InputError, match="needs your radio's address"):
+        load_experiment(name)
+    nodes = ["alice", "bob", *(f"eves.{number}" for number in range(eves))]
+    assert not load_experiment(
+        name, [f"{node}.device=pluto:serial={n}" for n, node in enumerate(nodes)]
+    ).is_simulated
 
 
 def test_the_demo_shows_the_defaults():
@@ -45,7 +50,12 @@ def test_overrides_reach_sections_lists_and_bare_words():
         ("probing.feature=phase", "should be one of rssi, csi, product"),
         ("keys.quantizer=nowhere:nothing", "PYTHONPATH"),
         ("eves.3.position_m=[0,0]", "count from 0"),
-        ("eves=[{}]", "eves.0.position_m is missing"),
+        ("alice.device=pluto:ip:", "should be simulated, or like"),
+        ("alice.device=soapy:serial=1", "would search the network"),
+        ("alice.device=soapy:driver=uhd,serial=1", "would search the network"),
+        ("alice.device=pluto:usb:1.2.5", "bob a simulated one"),
+        ("network.address=nowhere", "HOST:PORT"),
+        ("network.address=127.0.0.1:5600", "network.keys is missing"),
         ("air.delay_spread_s=1e-6", "beyond the probe's guard"),
         ("air.tap_delays_s=[0]", "same number of entries"),
         ("format=2", "upgrade"),
@@ -64,5 +74,5 @@ def test_a_file_from_windows_loads_and_a_broken_one_names_its_line(tmp_path):
     path.write_text("[air]\nsnr_db = = 12\n")
     with pytest.raises(InputError, match="line 2"):
         load_experiment(path)
-    with pytest.raises(InputError, match="or one of sim-eve-close"):
+    with pytest.raises(InputError, match="or one of b210-pair"):
         load_experiment(tmp_path / "absent.toml")

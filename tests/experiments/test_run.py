@@ -115,6 +115,18 @@ def test_eves_only_ever_lower_the_key(run):
     assert close["eves"]["eve1"]["correlation"] > 0.9
 
 
+def test_a_distant_eve_who_loses_many_probes_costs_little(run):
+    assert steady_rate(run("sim-office", "eves.0.position_m=[25, 0]")) > 600
+
+
+def test_hopping_makes_keys_but_a_still_channel_earns_nothing_by_it(run):
+    hops = ("probing.hop_hz=[2.42e9, 2.46e9]", "probing.dwell_s=4", NO_DECLARED_EVE)
+    moving = run("sim-office", *hops, seconds=16)
+    assert [round(block["start_s"] / 4) for block in moving["blocks"]][-3:] == [1, 2, 3]
+    assert 0.25 < moving["bits_per_second"] / moving["capacity_bits_per_second"] < 0.6
+    assert run("sim-static", *hops, seconds=30)["secret_bits"] == 0
+
+
 def test_a_seed_fixes_the_world_but_not_the_key(run):
     first, second = run("sim-office", seconds=4), run("sim-office", seconds=4)
     assert first["ledger"] == second["ledger"]

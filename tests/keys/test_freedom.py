@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from plsbench.keys.neighbours import intrinsic_dimension
-from plsbench.keys.reduction import count_taps, fill_gaps, measure_doppler
-from plsbench.keys.reduction.resample import lowpass_rows
+from plsbench.keys.reduction import count_taps, measure_doppler
+from plsbench.keys.reduction.resample import fill_gaps, lowpass_rows
 
 from sources import clarke, complex_noise
 
@@ -14,7 +14,7 @@ def relative_power(rng, channel, noise_variance):
 
 
 @pytest.mark.parametrize("noise_variance", [1e-3, 0.1])
-@pytest.mark.parametrize("doppler", [0.005, 0.05, 0.12])
+@pytest.mark.parametrize("doppler", [0.005, 0.05, 0.12, 0.3])
 def test_doppler_is_measured_and_errs_low(doppler, noise_variance, rng):
     channel = np.stack([clarke(rng, int(200 / doppler), doppler) for _ in range(6)], axis=1)
     assert (

@@ -21,7 +21,6 @@ from .soapy import EmulatedSoapy
 BUILD = Path(__file__).parents[3] / "build"
 UHD = BUILD / "uhd"
 """Unpacked there by .ci/run and not installed, so that nothing else loads a module that can broadcast."""
-KINDS = ("pluto", "soapy", "uhd", "untimed", "receiver")
 
 
 def missing_package(kind):
@@ -70,14 +69,16 @@ def driver_environment(kinds):
 
 
 class Bench:
-    """`kinds` gives each node's kind of radio. Commands run against them from `folder`."""
+    """`kinds` gives each node's: pluto, soapy, uhd, untimed or receiver. Commands run against them from `folder`."""
 
-    def __init__(self, scene, kinds, folder):
+    def __init__(self, scene, kinds, folder, crystal_offsets=None):
         self.medium, self.folder, self.environment = (
             Medium(scene),
             Path(folder),
             driver_environment(kinds.values()),
         )
+        for name, offset in (crystal_offsets or {}).items():
+            self.medium.world.front_ends[name].crystal.offset = offset
         self._stack = contextlib.ExitStack()
         sockets = Path(self._stack.enter_context(tempfile.TemporaryDirectory()))
         self.radios = {

@@ -1,0 +1,53 @@
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from plsbench.air import serve_air
+from plsbench.experiments.processes import Processes
+from plsbench.links import Switchboard
+from plsbench.radio import DeviceSettings, SimulatedRadio, check_radio, make_bursts, search_probes
+from plsbench.radio.ring import Ring
+
+from simulation import scene
+from sources import complex_noise
+
+
+def test_the_simulated_radio_meets_the_contract():
+    world = scene()
+
+    def check(name):
+        radio = SimulatedRadio(switchboard, name, DeviceSettings(), world.radio, 0)
+        return {check.name: check.passed for check in check_radio(radio, world.radio, transmits=True)}
+
+    with tempfile.TemporaryDirectory() as folder, Processes() as processes:
+        switchboard = Switchboard(Path(folder))
+        processes.start("air", partial(serve_air, world, switchboard))
+        processes.start("bob", partial(check, "bob"))
+        assert check("alice") == {"samples": True, "headroom": True}
+
+
+@given(st.lists(st.tuples(st.integers(0, 150), st.integers(1, 60)), min_size=1, max_size=12))
+def test_the_ring_returns_what_came_at_each_tick_and_zeros_for_the_rest(pieces):
+    ring, stream = Ring(100), np.zeros(0, np.complex64)
+    for lost, count in pieces:
+        samples = len(stream) + np.arange(1, count + 1).astype(np.complex64)
+        ring.add(len(stream) + lost, samples)
+        stream = np.concatenate([stream, np.zeros(lost), samples])
+    ticks = np.arange(len(stream) + 20)
+    expected = np.where(ticks >= len(stream) - 100, np.pad(stream, (0, 20)), 0)
+    np.testing.assert_array_equal(ring.windows(ticks, 1)[:, 0], expected)
+
+
+def test_a_search_finds_each_probe_once_even_beside_a_loud_one(rng):
+    stretch, starts = 0.003 * complex_noise(rng, 40_000), 200 + np.cumsum(rng.integers(368, 900, 40))
+    for number, (start, burst) in enumerate(zip(starts, make_bursts(0, np.arange(40)), strict=True)):
+        stretch[start : start + 240] += (
+            burst * (0.03 if number % 2 else 0.5) * np.exp(2j * np.pi * rng.random())
+        )
+    found = search_probes(stretch.astype(np.complex64))
+    assert found.sequence.tolist() == list(range(40))
+    np.testing.assert_allclose(found.arrival, starts, atol=0.5)
