@@ -33,7 +33,8 @@ lint: .venv/installed-dev
 
 bench: .venv/installed-bench
 	$(BIN)/python benchmarks/peers.py
-	$(BIN)/python benchmarks/commands.py
+	$(BIN)/python benchmarks/commands.py $(TRACES)
+	PYTHONPATH=tests/support $(BIN)/python benchmarks/radios.py
 
 .venv/installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "plsbench needs Python 3.11 or later: make PYTHON=python3.12")'
@@ -44,5 +45,5 @@ bench: .venv/installed-bench
 	@touch $@
 
 .venv/installed-%: .venv/installed
-	$(PIP) --editable '.[$*]'
+	$(PIP) --editable '.[$*,pluto]'
 	@touch $@

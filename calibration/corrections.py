@@ -25,7 +25,7 @@ class Corrections:
 
     def clean_samples(self, windows: Complexes) -> Complexes:
         centred = windows - np.complex64(complex(*self.dc))
-        return centred - np.complex64(complex(*self.iq_image)) * centred.conj()
+        return np.asarray(centred - np.complex64(complex(*self.iq_image)) * centred.conj())
 
     def flatten(self, heard: Reception) -> Reception:
         scale = np.sqrt(db_to_power(np.negative(self.response_db))).astype(np.float32)

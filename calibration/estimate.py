@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..base import Floats, power_to_db
-from ..radio import FFT_SIZE, SUBCARRIERS, RadioSettings
+from ..radio import FFT_SIZE, RadioSettings
 from .corrections import Corrections
 from .survey import Glimpse, Survey
 
@@ -11,7 +11,6 @@ TARGET_PEAK_DBFS = -10.0
 """Where the highest peaks of a short survey should be. It leaves room for the rarer ones of a long run."""
 _THERMAL_DBM_HZ = -174.0
 _ASSUMED_NOISE_FIGURE_DB = 5.0
-_SMOOTHNESS_ORDER = 6
 
 
 def gain_change_db(glimpse: Glimpse) -> float:
@@ -45,8 +44,14 @@ def filter_mismatch_db(survey: Survey) -> Floats:
 
 
 def iq_image(glimpse: Glimpse) -> complex:
-    """The carrier's phase differs from probe to probe, so only the receiver's image survives the mean."""
-    return complex(glimpse.impropriety.mean() / 2)
+    """The receiver's image is the part of the impropriety that does not turn with the carrier's phase.
+
+    It is zero where it cannot be told: with a shared reference on a still channel, the phase never turns.
+    """
+    if abs(glimpse.doubled_phase.mean()) > 0.7:
+        return 0j
+    design = np.column_stack([np.ones(len(glimpse.impropriety)), glimpse.doubled_phase])
+    return complex(np.linalg.lstsq(design, glimpse.impropriety)[0][0] / 2)
 
 
 def estimate_corrections(
@@ -57,7 +62,7 @@ def estimate_corrections(
     radio: RadioSettings,
     received_dbm: float | None,
 ) -> Corrections:
-    """`mismatch_db` is this end's level over the other's. `received_dbm` is the probes' power, if it is known.
+    """`mismatch_db` is this end's level over the other's. `received_dbm` is the probes' power, if known.
 
     Without it, levels in dBm rest on the noise floor and an assumed noise figure.
     """
@@ -70,8 +75,7 @@ def estimate_corrections(
         )
     else:
         full_scale_dbm = received_dbm - float(power_to_db(glimpse.power.mean()))
-    smooth_db = np.polynomial.Legendre.fit(SUBCARRIERS, mismatch_db, _SMOOTHNESS_ORDER)(SUBCARRIERS)
-    response_db = tuple((smooth_db / 2).round(4).tolist())
+    response_db = tuple((mismatch_db / 2).round(4).tolist())
     return Corrections(
         identity,
         rx_gain_db,

@@ -1,4 +1,4 @@
-"""The calibration file: JSON, with a format version, tied to the radios and settings that it was measured with."""
+"""The calibration file: versioned JSON, tied to the radios and settings that it was measured with."""
 
 from dataclasses import dataclass
 from pathlib import Path

@@ -7,8 +7,9 @@ import msgspec
 import numpy as np
 
 from ..base import Complexes, Floats, Ints
-from ..radio import CLIPPING_LEVEL, Reception
+from ..radio import CLIPPING_LEVEL, SUBCARRIERS, Reception
 
+_CENTRE = len(SUBCARRIERS) // 2
 _QUIET_SAMPLES = 8  # at the start of a window, before any burst
 
 
@@ -28,6 +29,8 @@ class Glimpse(msgspec.Struct, frozen=True, tag=True):
     """Samples that hold no burst."""
     impropriety: Complexes
     """Each window's `sum(y * y) / sum(|y|^2)`, which IQ imbalance makes lean one way."""
+    doubled_phase: Complexes
+    """A unit phasor at twice the carrier's phase, with which a burst's own part of that sum turns."""
 
     @classmethod
     def of(
@@ -46,6 +49,7 @@ class Glimpse(msgspec.Struct, frozen=True, tag=True):
             np.abs(windows.view(np.float32)).max(axis=1),
             quiet[quiet != 0],
             np.square(bursts).sum(axis=1) / np.square(np.abs(bursts)).sum(axis=1),
+            np.exp(1j * np.angle(heard.csi[:, _CENTRE - 1] * heard.csi[:, _CENTRE])),
         )
 
     @classmethod

@@ -32,7 +32,7 @@ def print_usb_radios(summary: Summary) -> None:
 
 @contextlib.contextmanager
 def show_readings() -> Iterator[Callable[[Summary], None]]:
-    """On standard error. It refreshes from this thread only, because the nodes are forked while it is open."""
+    """On standard error. It refreshes from this thread only, since nodes are forked while it is open."""
     console = plain_console(stderr=True)
     with Live(
         console=console, auto_refresh=False, transient=True, redirect_stdout=False, redirect_stderr=False
@@ -82,7 +82,7 @@ def print_calibration(summary: Summary, *, is_found: bool) -> None:
         "receive gain": lambda end: f"{nodes[end]['rx_gain_db']:g} dB",
         "noise floor": lambda end: f"{nodes[end]['noise_floor_dbfs']:.1f} dBFS",
         "DC": lambda end: f"{decibels(nodes[end]['dc']):.0f} dBFS",
-        "IQ image": lambda end: f"{decibels(nodes[end]['iq_image']):.0f} dBc",
+        "IQ image": lambda end: f"{decibels(image):.0f} dBc" if any(image := nodes[end]["iq_image"]) else "-",
         "RSSI": lambda end: f"{summary['rssi_dbm'][end]:.0f} dBm",
     }
     figures = table("", "Alice", "Bob")

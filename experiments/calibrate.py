@@ -1,4 +1,4 @@
-"""Calibrating Alice's and Bob's radios against each other, and finding the calibration that a run should use."""
+"""Calibrating Alice's and Bob's radios against each other, and finding the calibration for a run."""
 
 from dataclasses import asdict
 from datetime import datetime
@@ -37,8 +37,9 @@ def calibration_for(experiment: Experiment) -> Calibration | None:
     for key, value in conditions_of(experiment).items():
         if calibration.conditions.get(key) != value:
             raise InputError(
-                f"{experiment.calibration} was measured with {key} = {calibration.conditions.get(key)}, not {value}; "
-                f"run plsbench calibrate again, or do without by --set calibration={NO_CALIBRATION}"
+                f"{experiment.calibration} was measured with {key} = {calibration.conditions.get(key)}, "
+                f"not {value}; run plsbench calibrate again, "
+                f"or do without by --set calibration={NO_CALIBRATION}"
             )
     return calibration
 
@@ -51,7 +52,7 @@ def calibrate(
     received_dbm: float | None = None,
     watch: Watch = lambda _: None,
 ) -> Summary:
-    """Save a calibration at `path`, and a plot beside it. `received_dbm` is the probes' known power at each end."""
+    """Save a calibration at `path`, and a plot beside it. `received_dbm` is the probes' known power."""
     if not path.parent.is_dir():
         raise InputError(f"the folder {path.parent} does not exist; choose another with --out")
     if path.exists() and b"calibration_format" not in path.read_bytes()[-4096:]:
@@ -62,9 +63,8 @@ def calibrate(
         experiment = _settle_gains(experiment, surveyor)
         before = surveyor.survey(experiment, _SURVEY_S, "measuring")
         if len(before.paired_powers()[0]) < 64:
-            raise RunError(
-                f"too few probes got through to calibrate: {(diagnose(before) or ['raise probing.rate_hz'])[0]}"
-            )
+            cause, *_ = diagnose(before) or ["raise probing.rate_hz"]
+            raise RunError(f"too few probes got through to calibrate: {cause}")
         mismatch_db = estimate.filter_mismatch_db(before)
         ends = {ALICE: (before.at_alice, mismatch_db), BOB: (before.at_bob, -mismatch_db)}
         nodes = {

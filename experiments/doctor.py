@@ -72,9 +72,10 @@ def _libraries(experiment: Experiment | None) -> Iterator[Check]:
         try:
             module = importlib.import_module(name)
             if scheme == "pluto":
-                version = f"libiio {module.version[0]}.{module.version[1]}, pyadi-iio {metadata.version('pyadi-iio')}"
+                major, minor, _ = module.version
+                version = f"libiio {major}.{minor}, pyadi-iio {metadata.version('pyadi-iio')}"
                 # With 1.x, destroying a buffer can leave a transmission running.
-                yield Check("PlutoSDR driver", module.version[0] == 0, version, f"use libiio 0.2x: {install}")
+                yield Check("PlutoSDR driver", major == 0, version, f"use libiio 0.2x: {install}")
             else:
                 yield Check("SoapySDR", True, module.getLibVersion())
         except (ImportError, OSError, AttributeError, TypeError):
@@ -115,5 +116,5 @@ def _links(experiment: Experiment, name: str) -> Iterator[Check]:
                 f"link to {host}",
                 peer.is_alive,
                 "encrypted and authenticated" if peer.is_alive else f"no answer{refusal}",
-                f"start plsbench node {host} there; check network.address, the firewall, and that the keys match",
+                f"start plsbench node {host} there; check network.address, the firewall and the keys",
             )

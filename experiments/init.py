@@ -10,9 +10,9 @@ from .experiment import NetworkSettings, shipped_text
 from .validation import validate
 
 _NETWORK = """
-[network]                   # start each node on its own host: plsbench node NAME {file}
-address = {address}  # Alice's host, which the others dial
-keys = {keys}  # a host needs its own NAME.key_secret, and the others' NAME.key
+[network]                   # start each node on its own host: plsbench node NAME THIS_FILE
+address = {address:17} # Alice's host, which the others dial
+keys = {keys:20} # a host needs its own NAME.key_secret, and the others' NAME.key
 patience_s = 300            # how long a host waits for the others
 """
 
@@ -26,7 +26,6 @@ def init_experiment(path: Path, template: str, address: str | None = None) -> li
     if address:
         validate(NetworkSettings, {"address": address, "keys": keys}, "--network")
         text += _NETWORK.format(
-            file=json.dumps(path.name),
             address=json.dumps(address),
             keys=json.dumps(keys.name, ensure_ascii=False),
         )

@@ -78,8 +78,8 @@ class _Host:
                 if not (order := self._order()):
                     if time.monotonic() - heard_at > patience_s:
                         raise RunError(
-                            f"nothing came from Alice's host for {patience_s:g} s; check that plsbench node alice "
-                            "is running there, the address, and that the keys are from one plsbench init"
+                            f"nothing came from Alice's host for {patience_s:g} s; check that it runs "
+                            "plsbench node alice, the address, and that the keys are from one plsbench init"
                         )
                     continue
                 heard_at = time.monotonic()

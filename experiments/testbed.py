@@ -44,7 +44,7 @@ class Testbed:
         watch: Watch,
         folder: RunFolder | None = None,
     ) -> None:
-        """One session, from gathering the hosts to ending their processes. An interruption ends it quietly."""
+        """One session, from gathering the hosts to ending their processes. An interruption is no error."""
         experiment = session.experiment
         remote = list(self._tunnel.peers) if self._tunnel else []
         local = [AIR] * experiment.is_simulated + [name for name in experiment.nodes if name not in remote]
@@ -104,8 +104,8 @@ class Testbed:
             if waited_s > patience_s:
                 refused = " One was refused for its key." if self._tunnel.dropped["refused"] else ""
                 raise HostsAbsentError(
-                    f"{' and '.join(absent)} did not join within {patience_s:g} s.{refused} Start plsbench node "
-                    "NAME EXPERIMENT on each host, with the keys of one plsbench init"
+                    f"{' and '.join(absent)} did not join within {patience_s:g} s.{refused} Start "
+                    "plsbench node NAME EXPERIMENT on each host, with the keys of one plsbench init"
                 )
             if waited_s > 1 and not told:
                 progress.notices.append(f"waiting for {' and '.join(absent)} to join")

@@ -166,7 +166,7 @@ Event: TypeAlias = Opened | Probed | BlockClosed | BobClosed | EveScored | Done
 
 
 def remote_links(name: str, *, is_simulated: bool) -> dict[str, tuple[Any, Any]]:
-    """The links that join Bob or an Eve to Alice's host, with what the node says on each and what it hears."""
+    """The links that join Bob or an Eve to Alice's host, with what the node says and hears on each."""
     links: dict[str, tuple[Any, Any]] = {
         f"{name}.control": (Event, Frame | Stop),
         f"{name}.events": (Event, None),

@@ -89,7 +89,7 @@ class Planner:
         return block
 
     def start_afresh(self) -> None:
-        """After a hop. Each dwell is divided by its own mean, so a frequency's fixed response earns nothing."""
+        """After a hop. Each dwell is divided by its own mean, so a fixed response earns nothing."""
         self._next_row = self.history_start = self._log.end
         self._due = self._log.end + self._block_probes
 

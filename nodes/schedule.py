@@ -80,7 +80,7 @@ class Schedule:
         return frequencies[int(probe / self.probing.rate_hz / self.probing.dwell_s) % len(frequencies)]
 
     def frames(self, duration_s: float, *, is_live: bool = False) -> Iterator[range]:
-        """The sequence numbers of each frame of a run. Live ones are even, so that each gives the same notice."""
+        """Each frame's sequence numbers. Live frames are all as long, so that each gives the same notice."""
         rate_hz = self.probing.rate_hz
         total, start = max(round(duration_s * rate_hz), 1), 0
         longest = (

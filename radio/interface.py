@@ -49,7 +49,7 @@ class Radio(Protocol):
         """Queue complex64 (bursts, samples) of about unit power. A burst that is too late is dropped."""
 
     def listen(self, ticks: Ints, samples: int) -> Complexes:
-        """Wait for these windows: complex64 (windows, samples), full scale at 1, zeros where samples were lost."""
+        """Wait for these windows: complex64 (windows, samples), full scale at 1, zeros if lost."""
 
     def tune(self, frequency_hz: float) -> None: ...
 

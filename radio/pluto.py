@@ -1,4 +1,4 @@
-"""A PlutoSDR through pyadi-iio. Its stock firmware has no timestamps, so both directions are plain streams."""
+"""A PlutoSDR through pyadi-iio. Its stock firmware has no timestamps, so both directions are streams."""
 
 import contextlib
 import errno
@@ -13,7 +13,7 @@ from .address import DeviceSettings, iio_uri
 from .device import BUFFER_S, check_read_back
 from .interface import Faults, RadioSettings
 
-INSTALL = "install libiio (apt-get install libiio0), then pip install '.[pluto]' in the plsbench checkout"
+INSTALL = "install libiio (apt-get install libiio0), then make pluto in the plsbench checkout"
 
 _KERNEL_BUFFERS = 8
 _RX_FULL_SCALE = 2**11
@@ -89,9 +89,9 @@ class Pluto:
 
     def read(self) -> tuple[None, Complexes]:
         with self._answering():
-            if self._reads and time.monotonic() - self._read_at > _KERNEL_BUFFERS * BUFFER_S:
-                self.faults.stale_buffers += _KERNEL_BUFFERS
             counts = self._sdr.rx()
+            if self._reads and time.monotonic() - self._read_at > _KERNEL_BUFFERS * BUFFER_S:
+                self.faults.stale_buffers += _KERNEL_BUFFERS  # they still follow on, but a gap follows them
             self._reads, self._read_at = self._reads + 1, time.monotonic()
             if self._reads % _READS_PER_STATUS == 0:  # rx() itself does not report lost samples
                 self.faults.overflows += self._take_flag(self._adc, _OVERFLOW)

@@ -24,6 +24,7 @@ _SYMBOL_STARTS = (
 _REPETITION_THRESHOLD = 0.35
 _PATTERN_THRESHOLD = 0.45
 _SEARCH_HOP = 96  # less than the gap between bursts, so that a loud one cannot mask its neighbour
+_LARGEST_DELAY = 20
 _TONE_SHARE = 0.25  # no channel puts this much of a probe on one subcarrier
 
 
@@ -87,9 +88,9 @@ def receive_probes(windows: Complexes, has_symbols: bool = False) -> Reception:
     )
     power = found.power
     is_wide = power.max(axis=1) < _TONE_SHARE * power.sum(axis=1)
-    return found[
-        (repetition > _REPETITION_THRESHOLD) & (pattern > _PATTERN_THRESHOLD) & is_wide & (sender >= 0)
-    ]
+    is_timed = np.abs(delay - _BACK_OFF) < _LARGEST_DELAY  # further off, the slope may have wrapped
+    fits = (repetition > _REPETITION_THRESHOLD) & (pattern > _PATTERN_THRESHOLD)
+    return found[fits & is_wide & is_timed & (sender >= 0)]
 
 
 def search_probes(samples: Complexes) -> Reception:

@@ -56,8 +56,9 @@ class SimulatedRadio:
         self._queued = ticks, bursts
 
     def listen(self, ticks: Ints, samples: int) -> Complexes:
-        queued, self._queued = self._queued or (ticks[:0], np.zeros((0, 0), np.complex64)), None
-        self._air.send(Exchange(*queued, ticks, samples, self._frequency_hz, self._gain_db))
+        send_ticks, bursts = self._queued or (ticks[:0], np.zeros((0, 0), np.complex64))
+        self._queued = None
+        self._air.send(Exchange(send_ticks, bursts, ticks, samples, self._frequency_hz, self._gain_db))
         self._now = int(ticks[-1]) + samples
         return from_counts(self._air.receive())
 

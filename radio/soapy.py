@@ -52,10 +52,7 @@ class Soapy:
     def __init__(self, settings: DeviceSettings, radio: RadioSettings, *, transmits: bool) -> None:
         self._api, self._sdr = api, sdr = _connect(settings)
         arguments = soapy_arguments(settings.device.removeprefix("soapy:"))
-        details = arguments | dict(sdr.getHardwareInfo())
-        self.identity = (
-            f"{sdr.getHardwareKey()} {details.get('mboard_serial', details.get('serial', ''))}".strip()
-        )
+        self.identity = f"{sdr.getHardwareKey()} {arguments.get('serial', arguments.get('addr', ''))}".strip()
         self.faults, self.has_pps = Faults(), settings.reference == "external"
         self.is_timed = bool(sdr.hasHardwareTime()) and arguments["driver"] not in _PRETENDS_TO_BE_TIMED
         self._directions = [api.SOAPY_SDR_RX, api.SOAPY_SDR_TX][: 1 + transmits]

@@ -84,8 +84,8 @@ class StreamingRadio:
             self._wait_for(self._ring.end + 1)
             if self._ring.end > deadline:
                 raise RunError(
-                    f"{self.identity} does not hear its own bursts, and needs to for its timing; join its two "
-                    "ports through a circulator or splitter, and lower tx_backoff_db or change rx_gain_db"
+                    f"{self.identity} does not hear its own bursts, and needs to for its timing; join its "
+                    "two ports through a circulator or splitter, and lower tx_backoff_db or change rx_gain_db"
                 )
 
     def _receive(self) -> None:

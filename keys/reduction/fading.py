@@ -77,7 +77,7 @@ class Rows:
         return np.where((self.heard < _LEAST_SHARE) | self.is_near_gap, 0, np.minimum(self.heard, 1))
 
     def relative(self, shared: Flags) -> Floats:
-        """Each column over its mean in the block's `shared` rows, which cancels the ends' gains and filters."""
+        """Each column over its mean in the block's `shared` rows, which cancels gains and filters."""
         chosen = self.power[-len(shared) :][shared]
         mean = chosen.mean(axis=0) if len(chosen) else np.ones(self.power.shape[1])
         return np.asarray(self.power / np.where(mean > 0, mean, 1) - 1)

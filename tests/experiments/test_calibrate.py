@@ -1,6 +1,7 @@
 """Calibration and the monitor, on simulated radios whose flaws are known."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -41,8 +42,12 @@ def test_it_measures_the_flaws_that_the_air_put_in(calibrated):
     ratio_db = 20 * np.log10(
         np.abs(ratio / alice.send_response(frequencies) / bob.receive_response(frequencies))
     )
-    np.testing.assert_allclose(
-        2 * np.array(calibrated["nodes"]["alice"]["response_db"]), ratio_db - ratio_db.mean(), atol=0.35
+    # What is left is each transmitter's IQ image, which lifts some subcarriers and lowers others.
+    assert (
+        np.std(2 * np.array(calibrated["nodes"]["alice"]["response_db"]) - ratio_db)
+        < 0.6
+        < 1.2
+        < np.std(ratio_db)
     )
     assert calibrated["filter_mismatch_db"]["after"] < 0.25 < 1 < calibrated["filter_mismatch_db"]["before"]
     for name, node in calibrated["nodes"].items():
@@ -62,6 +67,12 @@ def test_calibration_brings_the_yield_near_that_of_ideal_radios(calibrated, tmp_
     assert rate("calibrated", *FLAWED, f"calibration={calibrated['out']}") > 0.9 * ideal
 
 
+def test_an_image_is_not_invented_where_the_phase_never_turns(tmp_path):
+    locked = ["air.front_end.oscillator_ppm=0", "air.front_end.oscillator_drift_ppm=0"]
+    summary = calibrate(load_experiment("sim-static", locked), tmp_path / "still.json", seed=SEED)
+    assert [node["iq_image"] for node in summary["nodes"].values()] == [(0, 0), (0, 0)]
+
+
 def test_a_calibration_is_tied_to_its_radios_and_settings(calibrated, tmp_path):
     using = ["duration_s=1", f"calibration={calibrated['out']}"]
     with pytest.raises(InputError, match=r"measured with radio.frequency_hz = 2400000000.0, not 915"):
@@ -74,8 +85,7 @@ def test_a_calibration_is_tied_to_its_radios_and_settings(calibrated, tmp_path):
     ("change", "message"), [({"calibration_format": 2}, "upgrade"), ({"nodes": 3}, "not a calibration")]
 )
 def test_a_foreign_file_is_refused(change, message, calibrated, tmp_path):
-    with open(calibrated["out"]) as file:  # noqa: PTH123
-        (tmp_path / "other.json").write_text(json.dumps(json.load(file) | change))
+    (tmp_path / "other.json").write_text(json.dumps(json.loads(Path(calibrated["out"]).read_text()) | change))
     with pytest.raises(InputError, match=message):
         load_calibration(tmp_path / "other.json")
 

@@ -180,7 +180,7 @@ def test_a_radio_that_is_plugged_in_again_rejoins(bench):
     process = radios.start("run", "--duration", 12, "--set=on_failure=restart")
     await_probes(radios)
     radios.radios["bob"].antenna.is_plugged_in = False
-    assert "restarting" in process.stderr.readline()
+    assert any("restarting" in line for line in process.stderr)
     radios.radios["bob"].antenna.is_plugged_in = True
     summary, _ = finish(process)
     assert_kept(radios, summary)

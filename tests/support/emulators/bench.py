@@ -69,7 +69,7 @@ def driver_environment(kinds):
 
 
 class Bench:
-    """`kinds` gives each node's: pluto, soapy, uhd, untimed or receiver. Commands run against them from `folder`."""
+    """`kinds` gives each node's: pluto, soapy, uhd, untimed or receiver. Commands run in `folder`."""
 
     def __init__(self, scene, kinds, folder, crystal_offsets=None):
         self.medium, self.folder, self.environment = (
@@ -79,6 +79,8 @@ class Bench:
         )
         for name, offset in (crystal_offsets or {}).items():
             self.medium.world.front_ends[name].crystal.offset = offset
+        # UHD can broadcast, so it gets a network with nothing in it.
+        self._isolation = ["unshare", "--map-root-user", "--net"] if "uhd" in kinds.values() else []
         self._stack = contextlib.ExitStack()
         sockets = Path(self._stack.enter_context(tempfile.TemporaryDirectory()))
         self.radios = {
@@ -109,7 +111,8 @@ class Bench:
 
     def write_experiment(self, rate_hz=500):
         scene = self.medium.scene
-        text = f"[radio]\nsample_rate_hz = {scene.radio.sample_rate_hz}\n[probing]\nrate_hz = {rate_hz}\nturnaround_s = 0.5e-3\n"
+        text = f"[radio]\nsample_rate_hz = {scene.radio.sample_rate_hz}\n"
+        text += f"[probing]\nrate_hz = {rate_hz}\nturnaround_s = 0.5e-3\n"
         for name, radio in self.radios.items():
             header = f"[{name}]" if name in scene.senders else "[[eves]]"
             text += f'{header}\ndevice = "{radio.device}"\ntx_backoff_db = 30\n'
@@ -118,7 +121,7 @@ class Bench:
     def start(self, command, *arguments):
         plsbench = Path(sys.executable).with_name("plsbench")
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-        line = [plsbench, command, "lab.toml", *map(str, arguments), "--json"]
+        line = [*self._isolation, plsbench, command, "lab.toml", *map(str, arguments), "--json"]
         process = subprocess.Popen(
             line, cwd=self.folder, env=self.environment, start_new_session=True, **pipes
         )

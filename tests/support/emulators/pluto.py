@@ -141,7 +141,8 @@ class EmulatedPluto(socketserver.ThreadingTCPServer):
                 name=name,
             )
         rules = "".join(
-            f"<!ELEMENT {element} ANY><!ATTLIST {element} {' '.join(f'{a} CDATA #IMPLIED' for a in attributes.split())}>"
+            f"<!ELEMENT {element} ANY>"
+            + "".join(f"<!ATTLIST {element} {name} CDATA #IMPLIED>" for name in attributes.split())
             for element, attributes in _ELEMENTS.items()
         )
         return f'<?xml version="1.0"?><!DOCTYPE context [{rules}]>'.encode() + ElementTree.tostring(context)
