@@ -44,9 +44,7 @@ def calibration(seed):
             ]
             for n, options in enumerate([ideal, flawed, [*flawed, f"--set=calibration={file}"]])
         ]
-    print(
-        f"flawed radios: {rates[1] / rates[0]:.0%} of the ideal key rate, {rates[2] / rates[0]:.0%} calibrated"
-    )
+    print(f"flawed radios: {rates[1] / rates[0]:.0%} of ideal, {rates[2] / rates[0]:.0%} calibrated")
 
 
 if __name__ == "__main__":

@@ -72,7 +72,7 @@ def _notes(summary: Summary) -> Iterator[str]:
     if dropped := summary["dropped_rows"]:
         yield f"Dropped {dropped:,} rows that lack a value for Alice, Bob or a recorded Eve."
     if copied := reduction["copied_rows"]:
-        yield f"Left out {copied:,} rows that copy earlier ones."
+        yield f"Left out {copied:,} rows that copy or replay others."
     if shift := reduction["eve_shift_rows"]:
         yield f"Moved Eve's rows by up to {abs(shift):,} to line them up with Alice's."
     if (probes := reduction["probes_per_row"]) > 1:

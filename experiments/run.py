@@ -54,7 +54,7 @@ def run_experiment(
         except PlsbenchError as error:
             failure = error
         wall_seconds = time.monotonic() - started
-        testbed.dismiss(failure and str(failure))
+        testbed.dismiss(str(failure) if failure else None)
         # Across hosts, every block was confirmed by both ends, so equal lengths mean equal keys.
         keys_match = folder.trim_keys(progress.secret_bits) and testbed.bob_key_bits() in (
             None,

@@ -11,6 +11,7 @@ import msgspec
 from ..base import InputError, PlsbenchError, RunError
 from ..links import Bridge, Tunnel, ready
 from ..nodes import ALICE, BOB, Coordinator, Progress, Schedule, remote_links
+from ..nodes.coordinator import Wait
 from ..traces import RunFolder
 from .experiment import Experiment
 from .hosts import Order, Status, open_tunnel, state_of
@@ -55,7 +56,7 @@ class Testbed:
             local_processes(session, experiment, local, folder) as (processes, switchboard),
             contextlib.ExitStack() as stack,
         ):
-            wait = ready
+            wait: Wait = ready
             if self._tunnel:
                 links = {name: remote_links(name, is_simulated=experiment.is_simulated) for name in remote}
                 routes = {

@@ -23,7 +23,7 @@ UNHEARD = (
 )
 UNCONFIRMED = "the ends could not confirm the block ({cause}); this is rare, and the next block is unaffected"
 NOTHING_KEPT = "the quantizer kept almost no values; narrow its guard band"
-REPEATED = "nearly every row is a copy of an earlier one; log fresh probes"
+REPEATED = "nearly every row repeats an earlier one, as in a loop or a periodic channel; log fresh probes"
 OUT_OF_STEP = (
     "Bob's rows are out of step: they match Alice's best {rows:+d} rows later; shift his column by that much"
 )

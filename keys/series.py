@@ -1,7 +1,7 @@
 """Small tools for time series, shared by the reduction and the count."""
 
 import numpy as np
-from scipy import fft, linalg
+from scipy import fft, linalg, ndimage
 
 from ..base import Flags, Floats, Ints, kernel
 
@@ -84,6 +84,17 @@ def innovations(series: Floats) -> Floats:
     errors = np.convolve(filled, np.concatenate([[1], -taps]))[: len(filled)]
     errors[np.isnan(series)] = 0
     return standardize(np.clip(standardize(errors), -3, 3))
+
+
+def changes(series: Floats, stride: int) -> Floats:
+    """What is new in (n,) over about `stride` rows, with calm and busy stretches weighted alike."""
+    if stride == 1:
+        change = innovations(series)
+    else:
+        smooth = ndimage.uniform_filter1d(fill_between(series[:, None])[:, 0], stride)
+        change = standardize(smooth - ndimage.uniform_filter1d(smooth, 4 * stride + 1))
+    power = ndimage.uniform_filter1d(change**2, 64 * stride)
+    return standardize(change / np.sqrt(np.abs(power) + 0.05))
 
 
 class Correlator:

@@ -7,8 +7,9 @@ import numpy as np
 from ...base import Flags, Floats
 from ..linear import Term, regress
 from ..neighbours import local_forecast
+from ..replay import replay_forecast
 from ..series import delayed, fill_between, fill_forward, standardize
-from .repeats import find_cycle, find_echoes, replay_forecast
+from .repeats import find_cycle, find_echoes
 from .spectral import spectral_forecasts
 
 _SPECTRAL_ROWS = 64

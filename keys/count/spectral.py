@@ -3,12 +3,11 @@
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from ...base import Flags, Floats, Ints, kernel
+from ...base import Flags, Floats, kernel
+from ..lines import SEGMENT_ROWS, fit_lines
 from ..series import Domain
-from .lines import fit_lines
 
 _LONGEST_ORDER = 384
-_SEGMENT_ROWS = 2**15
 _SHORT_ROWS = 4096
 _GAP_REFILLS = 4
 _PATIENCE = 96
@@ -16,14 +15,14 @@ _PATIENCE = 96
 
 def spectral_forecasts(series: Floats, is_missing: Flags) -> list[Floats]:
     """Forecasts of (n,) from long stretches and from short ones, in the domain where they are best."""
-    head = slice(_SEGMENT_ROWS)
+    head = slice(SEGMENT_ROWS)
     domain = min(
         (Domain(name, series) for name in Domain.NAMES),
         key=lambda d: np.abs(
-            series[head] - _forecast(series[head], is_missing[head], d, _SEGMENT_ROWS)
+            series[head] - _forecast(series[head], is_missing[head], d, SEGMENT_ROWS)
         ).mean(),
     )
-    spans = [_SEGMENT_ROWS, 2048] if len(series) > _SHORT_ROWS else [_SEGMENT_ROWS]
+    spans = [SEGMENT_ROWS, 2048] if len(series) > _SHORT_ROWS else [SEGMENT_ROWS]
     forecasts = [_forecast(series, is_missing, domain, span) for span in spans]
     if len(series) <= _SHORT_ROWS and np.var(series - forecasts[0]) < 0.7 * np.var(series):
         forecasts.append(_prony_forecast(np.where(is_missing, forecasts[0], series), domain))
@@ -44,18 +43,14 @@ def _prony_forecast(series: Floats, domain: Domain) -> Floats:
 
 
 def _line_forecasts(series: Floats, is_missing: Flags) -> list[Floats]:
-    pieces = np.array_split(np.arange(len(series)), -(-len(series) // _SEGMENT_ROWS))
-
-    def fit(domain: Domain, rows: Ints) -> Floats:
+    def fit(domain: Domain, rows: slice) -> Floats:
         lines = fit_lines(domain.to_power(series[rows]), is_missing[rows])
-        if lines is None:
-            return np.full(len(rows), series[rows].mean())
         return np.clip(domain.from_power(lines), series.min(), series.max())
 
-    trial = pieces[0]
-    fits = {domain: fit(domain, trial) for domain in (Domain(name, series) for name in Domain.NAMES)}
-    best = min(fits, key=lambda domain: np.abs(series[trial] - fits[domain]).mean())
-    forecast = np.concatenate([fits[best], *(fit(best, rows) for rows in pieces[1:])])
+    head = slice(SEGMENT_ROWS)
+    fits = {domain: fit(domain, head) for domain in (Domain(name, series) for name in Domain.NAMES)}
+    best = min(fits, key=lambda domain: np.abs(series[head] - fits[domain]).mean())
+    forecast = fits[best] if len(series) <= SEGMENT_ROWS else fit(best, slice(None))
     return [forecast] if np.var(series - forecast) < 0.9 * np.var(series) else []
 
 
@@ -65,7 +60,7 @@ def _forecast(series: Floats, is_missing: Flags, domain: Domain, span: int) -> F
     for power, gaps in zip(
         np.array_split(domain.to_power(series), pieces), np.array_split(is_missing, pieces), strict=True
     ):
-        order = min(_LONGEST_ORDER if span == _SEGMENT_ROWS else 64, len(power) // 4)
+        order = min(_LONGEST_ORDER if span == SEGMENT_ROWS else 64, len(power) // 4)
         mean = power.mean()
         for _ in range(_GAP_REFILLS if gaps.any() else 1):
             forecast = power - _burg_errors(power - mean, order)

@@ -7,7 +7,7 @@ from scipy import ndimage
 
 from ...base import Flags, Floats, Ints
 from ..linear import Term, regress
-from ..series import Correlator, fill_between, innovations, standardize
+from ..series import Correlator, changes, fill_between, standardize
 from .slips import track_lag
 
 _SIGNIFICANT = 6.0  # standard errors
@@ -22,16 +22,16 @@ class Alignment:
 
 
 class Aligner:
-    """`alice` and `bob` are (rows, d). `period` is the number of rows to one independent value."""
+    """`alice` and `bob` are (rows, d). Rows `stride` apart are about independent."""
 
-    def __init__(self, alice: Floats, bob: Floats, period: float) -> None:
-        self._alice, self._bob, self._stride = alice, bob, max(1, round(period / 2))
+    def __init__(self, alice: Floats, bob: Floats, stride: int) -> None:
+        self._alice, self._bob, self._stride = alice, bob, stride
         self._correlator = Correlator(len(alice))
-        self._changes = [self._change(column) for column in alice.T]
+        self._changes = [changes(column, self._stride) for column in alice.T]
         self._spectra = [self._correlator.transform(series) for series in self._changes]
 
     def bob_shift(self) -> int:
-        return self._best_lag(self._change(self._bob[:, 0]), range(1), decisive=2.0)[1]
+        return self._best_lag(changes(self._bob[:, 0], self._stride), range(1), decisive=2.0)[1]
 
     def align(self, heard: Floats) -> Alignment:
         components = self._alice.shape[1]
@@ -39,23 +39,13 @@ class Aligner:
         for index, values in enumerate(heard.T):
             twin = range(index % components, index % components + 1)
             columns = range(components) if components * heard.shape[1] <= _MOST_PAIRS else twin
-            column, lag, sign = self._best_lag(self._change(values), columns, decisive=1.0)
+            column, lag, sign = self._best_lag(changes(values, self._stride), columns, decisive=1.0)
             alike = _with_distribution(sign * values, self._alice[:, column])
             lags, is_sure = self._lags_by_row(column, alike, lag)
             aligned[:, index] = np.where(is_sure, _shifted(values, lags), np.nan)
             matched[:, index] = np.where(is_sure, _shifted(alike, lags), np.nan)
             largest = max(largest, int(lags[np.abs(lags * is_sure).argmax()]), key=abs)
         return Alignment(np.hstack([aligned, matched]), largest)
-
-    def _change(self, series: Floats) -> Floats:
-        """The part of a series that is new at each row, with calm and busy stretches weighted alike."""
-        if self._stride == 1:
-            change = innovations(series)
-        else:
-            smooth = ndimage.uniform_filter1d(fill_between(series[:, None])[:, 0], self._stride)
-            change = standardize(smooth - ndimage.uniform_filter1d(smooth, 4 * self._stride + 1))
-        power = ndimage.uniform_filter1d(change**2, 64 * self._stride)
-        return standardize(change / np.sqrt(np.abs(power) + 0.05))
 
     def _best_lag(self, change: Floats, columns: range, decisive: float) -> tuple[int, int, float]:
         """Alice's column that this matches best, by how many rows it trails it, and the sign."""
@@ -82,7 +72,7 @@ class Aligner:
         # An Eve as good as Bob is followed best by her values, and a weaker one by their changes.
         views = [
             (alice, eve, noise),
-            (self._changes[column], self._change(eve) + 0 * eve, 0.4 * self._stride),
+            (self._changes[column], changes(eve, self._stride) + 0 * eve, 0.4 * self._stride),
         ]
         paths = [track_lag(*view, start, self._stride) for view in views for start in {lag, 0}]
         paths = [path for path in paths if np.any(path != lag)]

@@ -1,8 +1,16 @@
-"""Finding rows that were logged twice."""
+"""Finding rows that were logged twice, and stretches that were played twice."""
 
 import numpy as np
+from scipy import ndimage
 
 from ...base import Flags, Floats, Ints
+from ..replay import replay_forecast
+from ..series import Correlator, changes
+
+_WINDOW = 160  # independent values
+_SIGNIFICANT = 8.0  # standard errors
+_MOST_LAGS = 6
+_REPLAY_CORRELATION = 0.55
 
 
 def is_copy(alice: Floats, bob: Floats) -> Flags:
@@ -23,6 +31,37 @@ def is_copy(alice: Floats, bob: Floats) -> Flags:
     chance = 1 - _distinct(dealt) / len(originals)
     is_fine = _distinct(own[originals]) > np.clip(0.8 * len(originals), 16, 256)
     return copies & (is_fine and chance < 0.02 and copies[rows].mean() > 5 * chance)
+
+
+def is_replay(series: Floats, stride: int) -> Flags:
+    """The rows of (n,) in and around a stretch that follows an earlier one, though its noise may be fresh.
+
+    The count has predictors for these, but a gap, a slip or a change of rate leaves them slack.
+    """
+    change, count, window = changes(series, stride), len(series), _WINDOW * stride
+    if count < 2 * window:
+        return np.zeros(count, bool)
+
+    def local(values: Floats) -> Floats:
+        return np.asarray(ndimage.uniform_filter1d(values, window))
+
+    change = np.clip(
+        change - local(change), -1.5, 1.5
+    )  # a few spikes in a flat stretch would match by chance
+    correlator = Correlator(count)
+    spectrum = correlator.transform(change)
+    scores = correlator.sums(spectrum, spectrum)[:count] / np.sqrt(count * stride)
+    scores[: 32 * stride] = 0
+    is_peak = scores == ndimage.maximum_filter1d(scores, 4 * stride + 1)
+    lags = np.flatnonzero(is_peak & (scores > _SIGNIFICANT))
+    guesses = [np.pad(change[:-lag], (lag, 0)) for lag in lags[np.argsort(-scores[lags])[:_MOST_LAGS]]]
+    guesses.append(replay_forecast(np.ascontiguousarray(change[::stride])).repeat(stride)[:count])
+
+    follows, power = np.zeros(count, bool), np.maximum(local(change**2), 0.5)
+    for guess in guesses:
+        correlation = local(change * guess) / np.sqrt(power * np.maximum(local(guess**2), 0.5))
+        follows |= correlation > _REPLAY_CORRELATION
+    return np.asarray(ndimage.maximum_filter1d(follows, window + 1))
 
 
 def _fingerprints(first: Floats, second: Floats) -> Ints:

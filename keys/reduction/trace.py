@@ -6,11 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...base import Flags, Floats
+from ..lines import fit_lines
 from ..series import standardize
 from .align import Aligner
 from .bandwidth import Cliff, as_power, find_cliff
 from .components import choose_columns, count_freedom, find_basis, needs_basis
-from .copies import is_copy
+from .copies import is_copy, is_replay
 from .measurements import Measurements, is_complete, tame
 from .resample import HALF_WIDTH_ROWS, fill_gaps, lowpass_rows, share_present
 
@@ -56,7 +57,12 @@ def reduce(measurements: Measurements) -> Reduced:
         return Reduced(alice, bob, {}, np.zeros_like(copies), 0, Findings(int(copies.sum())))
 
     cliff = find_cliff(fill_gaps(alice, is_paired), fill_gaps(bob, is_paired))
-    aligner = Aligner(alice, bob, 1 / cliff.edge if cliff else 1)
+    stride = max(1, round(0.5 / cliff.edge)) if cliff else 1
+    copies |= is_paired & is_replay(alice[:, 0], stride)
+    if grid.eves:  # she heard the replay too, and so knows the original better than her one row shows
+        copies |= is_paired & is_replay(alice[::-1, 0], stride)[::-1]
+    is_paired &= ~copies
+    aligner = Aligner(alice, bob, stride)
     alignments = {name: aligner.align(tame(heard)) for name, heard in grid.eves.items()}
     eves = {name: alignment.heard for name, alignment in alignments.items()}
     usable = np.logical_and.reduce([is_paired, *map(is_complete, eves.values())])
@@ -87,7 +93,7 @@ def _decimate(reduced: Reduced, cliff: Cliff) -> Reduced:
     usable = share_present(reduced.usable, centres, period) >= min(0.3, reduced.usable.mean())
 
     def decimated(table: Floats) -> Floats:
-        power = fill_gaps(as_power(table, cliff.domain), reduced.usable)
+        power = _without_gaps(as_power(table, cliff.domain), reduced.usable)
         return np.where(usable[:, None], lowpass_rows(power, centres, period), np.nan)
 
     return Reduced(
@@ -98,6 +104,14 @@ def _decimate(reduced: Reduced, cliff: Cliff) -> Reduced:
         reduced.public_bits,
         replace(reduced.findings, probes_per_row=period),
     )
+
+
+def _without_gaps(table: Floats, is_present: Flags) -> Floats:
+    """Both ends would make the same error in filling a gap in a sinusoid, and it would pass for entropy."""
+    if is_present.all():
+        return table
+    lines = np.stack([fit_lines(column, ~is_present) for column in table.T], axis=1)
+    return lines + fill_gaps(table - lines, is_present)
 
 
 def _select_components(reduced: Reduced, freedom: int) -> Reduced:

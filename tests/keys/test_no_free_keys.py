@@ -109,7 +109,7 @@ def test_oversampled_fading_with_lost_rows(rng):
 
 
 @pytest.mark.parametrize("snr_db", [20, 40])
-@pytest.mark.parametrize("highest", [0.03, 0.45])
+@pytest.mark.parametrize("highest", [0.03, 0.15, 0.33, 0.45])
 @pytest.mark.parametrize("paths", [3, 8])
 def test_a_few_sinusoids(paths, highest, snr_db, rng):
     cycles = np.outer(np.arange(ROWS), rng.uniform(-highest, highest, paths)) + rng.random(paths)
@@ -141,6 +141,25 @@ def test_a_stretch_replays_in_a_loop(period, snr_db, rng):
     assert bits(*(np.resize(np.rint(8 * end), ROWS) for end in pair)) < held
     held = period * gaussian_capacity(snr_db + 10 * np.log10(ROWS / period))
     assert bits(*views(rng, np.resize(channel, ROWS), snr_db)) < held
+
+
+@pytest.mark.parametrize("period", [300, 3000])
+def test_a_loop_with_lost_rows(period, rng):
+    alice, bob = views(rng, np.resize(rng.normal(size=period), 3 * ROWS))
+    held, is_kept = period * gaussian_capacity(20), rng.random(3 * ROWS) > 0.02
+    assert bits(without(rng, alice, 0.2), bob) < held
+    assert bits(alice[is_kept], bob[is_kept]) < held
+
+
+def test_an_oversampled_loop(rng):
+    channel, held = np.resize(clarke(rng, 7001, 0.1), 3 * ROWS), clarke_capacity(7001, 0.1, 30)
+    assert bits(*amplitudes(rng, channel, 30)) < 0.6 * held
+    assert bits(*views(rng, channel.real * 2**0.5, 30)) < held / 2
+
+
+def test_a_weak_eve_who_hears_a_loop_many_times(rng):
+    channel = np.resize(rng.normal(size=1000), ROWS)
+    assert bits(*views(rng, channel), noisy(rng, channel, 10)) == 0
 
 
 def test_stretches_replay_at_random(rng):

@@ -121,6 +121,7 @@ def test_measured_traces(name, least, estimate, measured):
     trace = read_trace(measured / "skyglow" / f"{name}.csv")
     result = distill(trace.alice, trace.bob, trace.eves, times=trace.time_s, settings=NO_EVE)
     assert least <= result.secret_bits / result.probes <= estimate
+    assert result.findings.copied_rows < 0.02 * result.probes
     assert result.alice_key == result.bob_key
 
 

@@ -3,7 +3,9 @@
 import numpy as np
 from scipy import fft, ndimage
 
-from ...base import Flags, Floats
+from ..base import Flags, Floats
+
+SEGMENT_ROWS = 2**15
 
 _PROMINENCE = 40.0  # over the local median; noise reaches it once in 10**12 bins
 _MEDIAN_BINS = 129
@@ -12,15 +14,20 @@ _ROUNDS = 6
 _MOST_LINES = 256
 
 
-def fit_lines(series: Floats, is_missing: Flags) -> Floats | None:
-    """The least-squares sum of the lines that stand out in (n,), or None if none does."""
+def fit_lines(series: Floats, is_missing: Flags) -> Floats:
+    """The least-squares sum of the mean and the lines that stand out in (n,), stretch by stretch."""
+    pieces = -(-len(series) // SEGMENT_ROWS)
+    return np.concatenate(list(map(_fit, np.array_split(series, pieces), np.array_split(is_missing, pieces))))
+
+
+def _fit(series: Floats, is_missing: Flags) -> Floats:
     count = len(series)
     time = np.arange(count) - (count - 1) / 2
     is_present = ~is_missing
     frequencies, fitted = np.zeros(0), np.full(count, series[is_present].mean() if is_present.any() else 0.0)
     for _ in range(_ROUNDS):
         room = min(_MOST_LINES, int(is_present.sum()) // 8) - len(frequencies)
-        found = _peaks((series - fitted) * is_present)
+        found = _peaks(np.where(is_present, series - fitted, 0))
         if len(found) > 2 * _MOST_LINES:  # a loop, which the repeat predictors handle
             break
         found = found[: max(room, 0)]
@@ -40,7 +47,7 @@ def fit_lines(series: Floats, is_missing: Flags) -> Floats | None:
         cosine, sine, cosine_ramp, sine_ramp = weights[:-1].reshape(4, -1)
         turns = (sine * cosine_ramp - cosine * sine_ramp) / (cosine**2 + sine**2 + 1e-300) / (-2 * np.pi)
         frequencies = frequencies - np.clip(turns, -0.2, 0.2) / count
-    return fitted if len(frequencies) else None
+    return fitted
 
 
 def _peaks(errors: Floats) -> Floats:
