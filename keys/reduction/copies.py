@@ -54,7 +54,8 @@ def is_replay(series: Floats, stride: int) -> Flags:
     scores[: 32 * stride] = 0
     is_peak = scores == ndimage.maximum_filter1d(scores, 4 * stride + 1)
     lags = np.flatnonzero(is_peak & (scores > _SIGNIFICANT))
-    guesses = [np.pad(change[:-lag], (lag, 0)) for lag in lags[np.argsort(-scores[lags])[:_MOST_LAGS]]]
+    strongest = lags[np.argsort(-scores[lags])[:_MOST_LAGS]]
+    guesses: list[Floats] = [np.pad(change[:-lag], (lag, 0)) for lag in strongest]
     guesses.append(replay_forecast(np.ascontiguousarray(change[::stride])).repeat(stride)[:count])
 
     follows, power = np.zeros(count, bool), np.maximum(local(change**2), 0.5)
