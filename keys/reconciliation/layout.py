@@ -48,7 +48,7 @@ class Layout:
     @property
     def tag_bits(self) -> int:
         """A false match costs the whole block (confirmation catches it), so larger blocks check harder."""
-        return max(18, self.symbol_count.bit_length() + 8)
+        return max(22, self.symbol_count.bit_length() + 12)
 
     @property
     def list_size(self) -> int:

@@ -62,7 +62,10 @@ def is_replay(series: Floats, stride: int) -> Flags:
     for guess in guesses:
         correlation = local(change * guess) / np.sqrt(power * np.maximum(local(guess**2), 0.5))
         follows |= correlation > _REPLAY_CORRELATION
-    return np.asarray(ndimage.maximum_filter1d(follows, window + 1))
+    # A short lapse within a replay is where the match slipped, not fresh channel.
+    return np.asarray(
+        ndimage.minimum_filter1d(ndimage.maximum_filter1d(follows, 9 * window + 1), 8 * window + 1)
+    )
 
 
 def _fingerprints(first: Floats, second: Floats) -> Ints:

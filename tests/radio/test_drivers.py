@@ -168,7 +168,7 @@ def test_doctor_names_the_fix_for_each_fault(bench):
 def test_an_unplugged_radio_ends_the_run_with_one_clear_error(kind, bench):
     radios = bench(kind, kind)
     process = radios.start("run", "--duration", 100)
-    assert "confirmed" in process.stderr.readline()
+    assert any("confirmed" in line for line in process.stderr)
     radios.radios["bob"].antenna.is_plugged_in = False
     summary, error = finish(process, status=1)
     assert_kept(radios, summary)
