@@ -36,6 +36,11 @@ Overrides = Annotated[
 ]
 
 
+def with_option(overrides: Sequence[str], key: str, value: float | None) -> list[str]:
+    """An option that stands for a setting is one more override, and so is checked like the others."""
+    return [*overrides] if value is None else [*overrides, f"{key}={value}"]
+
+
 def report(summary: dict[str, Any], as_json: bool, lay_out: Callable[[dict[str, Any]], None]) -> None:
     if as_json:
         print(json.dumps(summary))

@@ -4,7 +4,7 @@ import sys
 from functools import partial
 from pathlib import Path
 
-from .app import Debug, Json, Out, Overrides, Seed, report
+from .app import Debug, Json, Out, Overrides, Seed, report, with_option
 
 
 def run(
@@ -32,8 +32,7 @@ def run(
     from .progress import show_progress
     from .report import print_summary
 
-    lengths = [] if duration is None else [f"duration_s={duration}"]
-    settings = load_experiment(experiment, [*overrides, *lengths])
+    settings = load_experiment(experiment, with_option(overrides, "duration_s", duration))
     try:
         with show_progress(settings.duration_s) as watch:
             summary = run_experiment(settings, out, seed=seed, label=Path(experiment).stem, watch=watch)
@@ -105,8 +104,8 @@ def distill(
     from ..experiments.distill import distill_trace, load_key_settings
     from .report import print_summary
 
-    declared = [] if eve_correlation is None else [f"keys.eve_correlation={eve_correlation}"]
-    report(distill_trace(trace, load_key_settings([*overrides, *declared]), out), as_json, print_summary)
+    settings = load_key_settings(with_option(overrides, "keys.eve_correlation", eve_correlation))
+    report(distill_trace(trace, settings, out), as_json, print_summary)
 
 
 COMMANDS = (run, node, distill)

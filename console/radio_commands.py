@@ -6,7 +6,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from .app import Debug, Json, Overrides, Seed, report
+from .app import Debug, Json, Overrides, Seed, report, with_option
 
 
 def init(
@@ -113,9 +113,7 @@ def monitor(
     from ..experiments.monitor import monitor as watch_link
     from .bench_report import print_reading, show_readings
 
-    settings = load_experiment(
-        experiment, [*overrides, *([] if duration is None else [f"duration_s={duration}"])]
-    )
+    settings = load_experiment(experiment, with_option(overrides, "duration_s", duration))
     with show_readings() as show:
         reading = watch_link(settings, duration, seed=seed, show=show)
     report(reading, as_json, print_reading)

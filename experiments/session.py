@@ -8,14 +8,12 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-import numpy as np
-
 from ..air import serve_air
 from ..base import InputError, PlsbenchError
 from ..calibration import Calibration, Corrections
 from ..links import Switchboard
 from ..nodes import ALICE, BOB, SENDERS, NodeSetup, run_alice, run_bob, run_eve, run_surveyor
-from ..radio import Radio, SimulatedRadio, open_hardware, receive_probes, switch_off
+from ..radio import Radio, SimulatedRadio, open_hardware, switch_off, warm_up_receiver
 from ..traces import RunFolder
 from .experiment import Experiment
 from .processes import Processes
@@ -55,7 +53,7 @@ def local_processes(
     session: Session, experiment: Experiment, names: Sequence[str], folder: RunFolder | None
 ) -> Iterator[tuple[Processes, Switchboard]]:
     """Start this host's share of a session. Afterwards they have ended, and their transmitters are off."""
-    receive_probes(np.zeros((1, 512), np.complex64))  # starts numba here, once, for all children to inherit
+    warm_up_receiver()  # starts numba here, once, for all children to inherit
     processes = Processes()
     try:
         with tempfile.TemporaryDirectory(prefix="plsbench-") as sockets, processes:

@@ -4,7 +4,7 @@ from .address import SIMULATED, DeviceSettings, usb_radios
 from .contract import CLIPPING_LEVEL, Check, check_radio
 from .hardware import close_hardware, open_hardware, switch_off
 from .interface import Faults, Radio, RadioSettings
-from .receiver import MAX_OFFSET_SUBCARRIERS, Reception, receive_probes, search_probes
+from .receiver import MAX_OFFSET_SUBCARRIERS, Reception, receive_probes, search_probes, warm_up_receiver
 from .simulated import Exchange, SimulatedRadio, air_link_name
 from .waveform import FFT_SIZE, GUARD, SUBCARRIERS, burst_length, make_bursts, random_symbols
 
@@ -34,4 +34,5 @@ __all__ = [
     "search_probes",
     "switch_off",
     "usb_radios",
+    "warm_up_receiver",
 ]

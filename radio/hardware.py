@@ -3,12 +3,10 @@
 import sys
 import weakref
 
-import numpy as np
-
 from .address import DeviceSettings
 from .interface import Radio, RadioSettings
 from .pluto import Pluto, switch_off_pluto
-from .receiver import receive_probes
+from .receiver import warm_up_receiver
 from .soapy import Soapy, switch_off_soapy
 from .streaming import StreamingRadio
 
@@ -19,7 +17,7 @@ _opened: weakref.WeakSet[StreamingRadio] = weakref.WeakSet()
 def open_hardware(settings: DeviceSettings, radio: RadioSettings, *, transmits: bool) -> Radio:
     # A transfer takes the interpreter's lock dozens of times, and must not wait 5 ms for each.
     sys.setswitchinterval(_SWITCH_INTERVAL_S)
-    receive_probes(np.zeros((1, 512), np.complex64))  # compiled now, and not in the middle of a stream
+    warm_up_receiver()  # compiled now, and not in the middle of a stream
     driver = Pluto if settings.device.startswith("pluto:") else Soapy
     opened = StreamingRadio(
         driver(settings, radio, transmits=transmits), radio.sample_rate_hz, transmits=transmits
