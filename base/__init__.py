@@ -2,11 +2,13 @@
 
 from .arrays import Bits, Complexes, Flags, Floats, Ints, kernel
 from .errors import InputError, PlsbenchError, RunError
+from .progress import Advance, ignore_progress
 from .settings import Settings, check_plugin
 from .units import SPEED_OF_LIGHT_M_S, db_to_power, power_to_db
 
 __all__ = [
     "SPEED_OF_LIGHT_M_S",
+    "Advance",
     "Bits",
     "Complexes",
     "Flags",
@@ -18,6 +20,7 @@ __all__ = [
     "Settings",
     "check_plugin",
     "db_to_power",
+    "ignore_progress",
     "kernel",
     "power_to_db",
 ]

@@ -1,0 +1,71 @@
+"""Launching a trainer, or taking up one that was cut short."""
+
+import importlib
+import json
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from ..base import Advance, InputError, ignore_progress
+from ..traces import RunFolder
+from ..training import TRAINERS, Job
+from .summary import Summary
+from .validation import apply_override, validate
+
+_RECIPE = "recipe.json"
+_EXTRA = ("gymnasium", "onnx", "onnxscript", "sb3_contrib", "stable_baselines3", "torch")
+
+
+def train_model(
+    model: str,
+    out: Path | None = None,
+    *,
+    preset: str = "quick",
+    seed: int = 0,
+    data: Sequence[Path] = (),
+    overrides: Sequence[str] = (),
+    advance: Advance = ignore_progress,
+) -> Summary:
+    """Write the models and a summary to `out`. An unfinished folder of the same recipe is resumed."""
+    if model not in TRAINERS:
+        raise InputError(f"there is no model named {model}; they are {', '.join(TRAINERS)}")
+    try:
+        trainer = importlib.import_module(f"..training.{TRAINERS[model]}", __package__)
+    except ModuleNotFoundError as error:
+        if error.name not in _EXTRA:
+            raise
+        raise InputError(
+            f"training needs {error.name}; in the checkout, run pip install '.[train]'"
+        ) from error
+    if preset not in trainer.PRESETS:
+        raise InputError(f"{model} has no preset named {preset}; it has {', '.join(trainer.PRESETS)}")
+    if absent := [path for path in data if not path.exists()]:
+        raise InputError(f"there is no file or folder {absent[0]} to train on")
+    table = trainer.PRESETS[preset].model_dump(mode="json")
+    for override in overrides:
+        apply_override(table, override)
+    settings = validate(type(trainer.PRESETS[preset]), table, model)
+    recipe = {
+        "model": model,
+        "seed": seed,
+        "data": [str(path) for path in data],
+        "settings": settings.model_dump(mode="json"),
+    }
+    folder, started = _folder_for(out, model, recipe), time.monotonic()
+    figures = trainer.train(settings, Job(folder.path, seed, tuple(data), advance))
+    summary = {**recipe, **figures, "wall_seconds": time.monotonic() - started, "out": str(folder.path)}
+    folder.write_json("summary.json", summary)
+    return summary
+
+
+def _folder_for(out: Path | None, model: str, recipe: Summary) -> RunFolder:
+    if out and (out / _RECIPE).is_file() and not (out / "summary.json").exists():
+        if json.loads((out / _RECIPE).read_bytes()) != recipe:
+            raise InputError(
+                f"{out} holds unfinished training with other settings; repeat those in its {_RECIPE} "
+                "to resume it, or choose another folder with --out"
+            )
+        return RunFolder(out, ())
+    folder = RunFolder.create(out, model, owners=())
+    folder.write_json(_RECIPE, recipe)
+    return folder

@@ -1,0 +1,1 @@
+"""From echoes to tracks, and the signal temporal logic that judges them."""
