@@ -148,6 +148,10 @@ def calibration_path(name: str | Path) -> Path:
 
 
 def load_experiment(name: str | Path, overrides: Sequence[str] = ()) -> Experiment:
+    return validate(Experiment, read_experiment(name, overrides), str(name))
+
+
+def read_experiment(name: str | Path, overrides: Sequence[str] = ()) -> dict[str, Any]:
     """Read a TOML file, or a shipped experiment by its name, and apply `KEY=VALUE` overrides."""
     path, shipped = Path(name), str(name).removesuffix(".toml")
     is_shipped = not path.is_file() and shipped in shipped_experiments()
@@ -166,7 +170,7 @@ def load_experiment(name: str | Path, overrides: Sequence[str] = ()) -> Experime
         _resolve_paths(table, path)
     for override in overrides:
         apply_override(table, override)
-    return validate(Experiment, table, str(name))
+    return table
 
 
 def _read(path: Path) -> str:
