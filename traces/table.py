@@ -4,8 +4,6 @@ import codecs
 import csv
 import io
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import reduce
 from itertools import islice
 from pathlib import Path
@@ -17,6 +15,8 @@ from pyarrow import csv as arrow_csv
 
 from ..base import Floats, InputError
 from .cells import refuse_grouping_points, to_numbers, to_times
+from .settings import TraceSettings
+from .trace import Trace
 
 LARGEST_FILE_BYTES = 2**31
 _HEADER_SEARCH_LINES = 50
@@ -25,18 +25,7 @@ _END_COLUMN = re.compile(r"(alice|bob)(?:_?(\d+))?")
 _EVE_NUMBER = re.compile(r"eve_?(\d+)(?=_)|eve(\d+)")
 
 
-@dataclass(frozen=True)
-class Trace:
-    """Arrays are float (rows, columns), with NaN for a missing value."""
-
-    alice: Floats
-    bob: Floats
-    eves: Mapping[str, Floats]
-    probe: Floats | None
-    time_s: Floats | None
-
-
-def read_trace(path: Path) -> Trace:
+def read_trace(path: Path, settings: TraceSettings | None = None) -> Trace:
     """Read the columns `alice` and `bob` (or `alice_0`, ...), and any `eve...`, `probe` and `time`."""
     trace = _parse(path, _read_text(path))
     pa.default_memory_pool().release_unused()  # the cells as text take several times the numbers' memory
@@ -78,6 +67,7 @@ def _parse(path: Path, text: bytes) -> Trace:
         {eve: numbers(columns) for eve, columns in eves.items()},
         numbers(["probe"])[:, 0] if "probe" in wanted else None,
         to_times(cells["time"], f"{path}, column time") if "time" in wanted else None,
+        {eve: tuple(columns) for eve, columns in eves.items()},
     )
 
 
