@@ -3,7 +3,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 FOLDERS := $(patsubst %/__init__.py,%,$(wildcard */__init__.py))
 
-.PHONY: demo install test lint bench pluto soapy
+.PHONY: demo install test lint bench pluto soapy train
 
 demo: install
 	$(BIN)/plsbench run sim-office
@@ -14,6 +14,8 @@ test: .venv/installed-dev
 	$(BIN)/pytest
 
 pluto: .venv/installed-pluto
+
+train: .venv/installed-train
 
 # SoapySDR's bindings come from the system, so .venv must have the same minor version of Python.
 soapy: .venv/installed
@@ -45,5 +47,5 @@ bench: .venv/installed-bench
 	@touch $@
 
 .venv/installed-%: .venv/installed
-	$(PIP) --editable '.[$*,pluto]'
+	$(PIP) --editable '.[$*]'
 	@touch $@
