@@ -5,21 +5,26 @@ import logging
 import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import onnx
-import torch
 
 from ..models.runtime import FORMAT, METADATA_KEY
 
+if TYPE_CHECKING:
+    import torch
+
 
 def export_onnx(
-    network: torch.nn.Module,
-    examples: Mapping[str, torch.Tensor],
+    network: "torch.nn.Module",
+    examples: Mapping[str, "torch.Tensor"],
     outputs: Sequence[str],
     path: Path,
     about: Mapping[str, object],
 ) -> None:
     """`examples` are the inputs by name. Their first axis is the batch, and needs two rows or more."""
+    import torch  # it takes seconds, and a trainer that writes its own graph needs none
+
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):
         program = torch.onnx.export(

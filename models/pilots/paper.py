@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ...base import Complexes, Floats, InputError
+from ...base import Complexes, Floats, InputError, power_to_db
 from ..runtime import OnnxModel
 
 FEATURES = ("mean", "ratio")
@@ -45,6 +45,11 @@ def pilot_features(
     return np.stack([power / unit, power / noise[:, None] - 1], axis=-1).astype(np.float32)
 
 
+def with_gain(features: Floats, gain: Floats | float) -> Floats:
+    """The features as they would be with `gain` times the power along the pilot."""
+    return np.stack([features[..., 0] * gain, (features[..., 1] + 1) * gain - 1], axis=-1)
+
+
 class PaperDetector:
     """A `PilotDetector` from `source`, which is one of `SHIPPED_DETECTORS` or an ONNX file."""
 
@@ -64,8 +69,7 @@ class PaperDetector:
         brought to that level, if the model states one.
         """
         if honest_mean is not None and self._trained_mean is not None:
-            gain = self._trained_mean / np.asarray(honest_mean)
-            features = np.stack([features[..., 0] * gain, (features[..., 1] + 1) * gain - 1], axis=-1)
+            features = with_gain(features, self._trained_mean / np.asarray(honest_mean))
         rows = np.ascontiguousarray(features.reshape(-1, len(FEATURES)), np.float32)
         scores = np.empty(len(rows), np.float32)
         for start in range(0, len(rows), _ROWS_AT_ONCE):
@@ -77,3 +81,7 @@ class PaperDetector:
                 f"RATIO {ratio:.4g}; clip its inputs to the range that it was trained on"
             )
         return scores.reshape(features.shape[:-1])
+
+    def margin_db(self, features: Floats, honest_mean: Floats | float | None = None) -> Floats:
+        """The score read as the log of the odds of an attack, which the network's is."""
+        return np.asarray(power_to_db(np.e) * self(features, honest_mean))

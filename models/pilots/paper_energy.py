@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import gammaincc, gammainccinv
 
-from ...base import Floats
+from ...base import Floats, power_to_db
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,9 @@ class EnergyTest:
 
     def __call__(self, features: Floats) -> Floats:
         return np.asarray(features[..., 0] / self.threshold - 1)
+
+    def margin_db(self, features: Floats) -> Floats:
+        return power_to_db(np.maximum(features[..., 0] / self.threshold, np.finfo(np.float32).tiny))
 
     def alarm_probability(self, mean: Floats | float, looks: int) -> Floats:
         """For a window whose MEAN has this expectation."""
