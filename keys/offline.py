@@ -59,6 +59,10 @@ class Distilled(Agreement):
     worst_eve: str | None = None
     bob: Likeness | None = None
     eves: Mapping[str, Likeness] = field(default_factory=dict)
+    reduced: Reduced | None = field(default=None, repr=False)
+    """This and the next two are the stages on the way, as far as they were reached."""
+    quantized: Quantized | None = field(default=None, repr=False)
+    count: Count | None = field(default=None, repr=False)
 
     @property
     def secret_bits(self) -> int:
@@ -78,7 +82,7 @@ def distill(
     settings = settings or KeySettings()
     measurements = Measurements.of(alice, bob, eve, times)
     reduced = reduce(measurements)
-    result = Distilled(probes=int(measurements.is_paired.sum()), findings=reduced.findings)
+    result = Distilled(probes=int(measurements.is_paired.sum()), findings=reduced.findings, reduced=reduced)
     if reason := _hopeless(reduced, result.probes):
         return replace(result, reason=reason)
 
@@ -96,6 +100,8 @@ def distill(
         components=used.shape[1],
         predictor=count.predictor,
         worst_eve=count.worst_eve,
+        quantized=quantized,
+        count=count,
         bob=likeness,
         eves={name: _eve_likeness(quantized, heard) for name, heard in reduced.eves.items()},
     )

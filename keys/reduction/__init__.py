@@ -8,7 +8,7 @@ from .fading import PLAN_BITS, FadingPlan, Powers, Rows, filter_rows, plan_fadin
 from .freedom import count_taps, measure_doppler
 from .measurements import Measurements
 from .resample import HALF_WIDTH_ROWS
-from .trace import Findings, Reduced, reduce
+from .trace import Findings, Reduced, find_offsets, reduce
 
 __all__ = [
     "HALF_WIDTH_ROWS",
@@ -21,6 +21,7 @@ __all__ = [
     "Rows",
     "count_taps",
     "filter_rows",
+    "find_offsets",
     "measure_doppler",
     "plan_fading",
     "reduce",

@@ -8,9 +8,9 @@ from scipy import ndimage
 from ...base import Flags, Floats, Ints
 from ..linear import Term, regress
 from ..series import Correlator, changes, fill_between, standardize
+from .lags import SIGNIFICANT, Match, activity_lag, best_match
 from .slips import track_lag
 
-_SIGNIFICANT = 6.0  # standard errors
 _MOST_PAIRS = 256
 
 
@@ -30,36 +30,35 @@ class Aligner:
         self._changes = [changes(column, self._stride) for column in alice.T]
         self._spectra = [self._correlator.transform(series) for series in self._changes]
 
-    def bob_shift(self) -> int:
-        return self._best_lag(changes(self._bob[:, 0], self._stride), range(1), decisive=2.0)[1]
-
     def align(self, heard: Floats) -> Alignment:
-        components = self._alice.shape[1]
         aligned, matched, largest = np.empty(heard.shape), np.empty(heard.shape), 0
-        for index, values in enumerate(heard.T):
-            twin = range(index % components, index % components + 1)
-            columns = range(components) if components * heard.shape[1] <= _MOST_PAIRS else twin
-            column, lag, sign = self._best_lag(changes(values, self._stride), columns, decisive=1.0)
-            alike = _with_distribution(sign * values, self._alice[:, column])
-            lags, is_sure = self._lags_by_row(column, alike, lag)
+        for index, (match, column) in enumerate(self.matches(heard)):
+            values = heard[:, index]
+            alike = _with_distribution(match.sign * values, self._alice[:, column])
+            lags, is_sure = self._lags_by_row(column, alike, match.lag)
             aligned[:, index] = np.where(is_sure, _shifted(values, lags), np.nan)
             matched[:, index] = np.where(is_sure, _shifted(alike, lags), np.nan)
             largest = max(largest, int(lags[np.abs(lags * is_sure).argmax()]), key=abs)
         return Alignment(np.hstack([aligned, matched]), largest)
 
-    def _best_lag(self, change: Floats, columns: range, decisive: float) -> tuple[int, int, float]:
-        """Alice's column that this matches best, by how many rows it trails it, and the sign."""
-        spectrum, error = self._correlator.transform(change), np.sqrt(len(change) * self._stride)
-        best = (0.0, columns[0], 0, 1.0)
-        for column in columns:
-            sums = self._correlator.sums(spectrum, self._spectra[column]) / error
-            peak = int(np.abs(sums).argmax())
-            if abs(sums[peak]) < max(_SIGNIFICANT, decisive * abs(sums[0]) + 2 / self._stride):
-                peak = 0
-            lag = peak if peak < len(change) else peak - len(sums)
-            sign = -1.0 if sums[peak] < -_SIGNIFICANT else 1.0
-            best = max(best, (abs(float(sums[peak])), column, lag, sign))
-        return best[1:]
+    def matches(self, heard: Floats) -> list[tuple[Match, int]]:
+        """For each of Eve's columns, its one best lag and the column of Alice's that it resembles most."""
+        components, found = self._alice.shape[1], []
+        for index, values in enumerate(heard.T):
+            columns = (
+                range(components) if components * heard.shape[1] <= _MOST_PAIRS else [index % components]
+            )
+            spectrum = self._correlator.transform(changes(values, self._stride))
+            found.append(max((self._match(spectrum, column), column) for column in columns))
+        # A column that resembles none of Alice's is still in the same log as the others.
+        strength, lag, _ = max(found)[0]
+        if strength <= SIGNIFICANT:
+            lag = activity_lag(self._alice, heard, self._stride)
+        return [(m if m.strength > SIGNIFICANT else m._replace(lag=lag), column) for m, column in found]
+
+    def _match(self, spectrum: Floats, column: int) -> Match:
+        sums = self._correlator.sums(spectrum, self._spectra[column])
+        return best_match(sums, len(self._alice), self._stride, decisive=1.0)
 
     def _lags_by_row(self, column: int, eve: Floats, lag: int) -> tuple[Ints, Flags]:
         """One lag throughout, unless a slipping one tells more about Alice than it costs to describe."""

@@ -8,7 +8,7 @@ from ..series import standardize
 
 MOST_COMPONENTS = 24
 _FEW_COLUMNS = 8
-_WEAKEST_CORRELATION = 0.35  # below it, a component costs more to reconcile than it earns
+WEAKEST_CORRELATION = 0.35  # below it, a component costs more to reconcile than it earns
 _SAMPLE_ROWS = 4096
 
 
@@ -28,12 +28,12 @@ def choose_columns(alice: Floats, bob: Floats, most: int) -> list[int]:
     own, theirs = _comparable(alice[: _SAMPLE_ROWS * 4], bob[: _SAMPLE_ROWS * 4])
     correlations = np.mean(own * theirs, axis=0)
     columns = [
-        int(c) for c in np.argsort(-correlations, kind="stable") if correlations[c] > _WEAKEST_CORRELATION
+        int(c) for c in np.argsort(-correlations, kind="stable") if correlations[c] > WEAKEST_CORRELATION
     ]
     columns = columns or [int(correlations.argmax())]
     while len(columns) > 1:
         fresh = [_fresh_correlation(own, theirs, column, columns) for column in columns]
-        if min(fresh) > _WEAKEST_CORRELATION and len(columns) <= most:
+        if min(fresh) > WEAKEST_CORRELATION and len(columns) <= most:
             break
         columns.pop(int(np.argmin(fresh)))
     return sorted(columns)
@@ -58,7 +58,7 @@ def _shared_basis(own: Floats, theirs: Floats) -> Floats:
     _, vectors = np.linalg.eigh(own.T @ theirs + theirs.T @ own)
     vectors = vectors[:, ::-1][:, :MOST_COMPONENTS]
     correlations = np.mean(standardize(own @ vectors) * standardize(theirs @ vectors), axis=0)
-    is_shared = correlations > max(_WEAKEST_CORRELATION, 3 / np.sqrt(len(own)))
+    is_shared = correlations > max(WEAKEST_CORRELATION, 3 / np.sqrt(len(own)))
     is_shared[0] = True
     return np.asarray(vectors[:, is_shared])
 

@@ -1,17 +1,19 @@
 """Reducing a recorded trace, of which nothing is known beforehand."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy import linalg
 
 from ...base import Flags, Floats
 from ..lines import fit_lines
 from ..series import standardize
 from .align import Aligner
 from .bandwidth import Cliff, as_power, find_cliff
-from .components import choose_columns, count_freedom, find_basis, needs_basis
+from .components import WEAKEST_CORRELATION, choose_columns, count_freedom, find_basis, needs_basis
 from .copies import is_copy, is_replay
+from .lags import bob_lags
 from .measurements import Measurements, is_complete, tame
 from .resample import HALF_WIDTH_ROWS, fill_gaps, lowpass_rows, share_present
 
@@ -30,6 +32,8 @@ class Findings:
     """How far Eve's rows were moved to line up with Alice's. Positive if hers came later."""
     bob_shift_rows: int = 0
     """How far Bob's rows seem to be out of step. They are not moved."""
+    bob_slips: bool = False
+    """That distance changes along the trace, so no one shift mends it."""
     probes_per_row: float = 1.0
 
 
@@ -56,8 +60,7 @@ def reduce(measurements: Measurements) -> Reduced:
     if is_paired.sum() < _FEWEST_USABLE:
         return Reduced(alice, bob, {}, np.zeros_like(copies), 0, Findings(int(copies.sum())))
 
-    cliff = find_cliff(fill_gaps(alice, is_paired), fill_gaps(bob, is_paired))
-    stride = max(1, round(0.5 / cliff.edge)) if cliff else 1
+    cliff, stride = _cliff_and_stride(alice, bob, is_paired)
     copies |= is_paired & is_replay(alice[:, 0], stride)
     if grid.eves:  # she heard the replay too, and so knows the original better than her one row shows
         copies |= is_paired & is_replay(alice[::-1, 0], stride)[::-1]
@@ -66,11 +69,10 @@ def reduce(measurements: Measurements) -> Reduced:
     alignments = {name: aligner.align(tame(heard)) for name, heard in grid.eves.items()}
     eves = {name: alignment.heard for name, alignment in alignments.items()}
     usable = np.logical_and.reduce([is_paired, *map(is_complete, eves.values())])
-    findings = Findings(
+    findings = replace(
+        _offsets(bob_lags(alice, bob, stride), [a.largest_shift for a in alignments.values()]),
         copied_rows=int(copies.sum()),
         rows_without_eve=int((is_paired & ~usable).sum()),
-        eve_shift_rows=max((a.largest_shift for a in alignments.values()), key=abs, default=0),
-        bob_shift_rows=aligner.bob_shift(),
     )
     if usable.sum() < _FEWEST_USABLE:
         return Reduced(alice, bob, eves, np.zeros_like(usable), 0, findings)
@@ -84,6 +86,32 @@ def reduce(measurements: Measurements) -> Reduced:
     return (
         _select_components(reduced, freedom) if alice.shape[1] > 1 and reduced.usable.sum() >= 8 else reduced
     )
+
+
+def find_offsets(stretches: Iterable[Measurements]) -> Findings:
+    """Only the shifts of Bob and Eve, which some stretches of a long trace show as well as all of it."""
+    of_bob, of_eves = [], []
+    for grid in map(Measurements.on_grid, stretches):
+        alice, bob = tame(grid.alice), tame(grid.bob)
+        _, stride = _cliff_and_stride(alice, bob, grid.is_paired)
+        of_bob += bob_lags(alice, bob, stride)
+        for heard in grid.eves.values():
+            of_eves += [match.lag for match, _ in Aligner(alice, bob, stride).matches(tame(heard))]
+    return _offsets(of_bob, of_eves)
+
+
+def _offsets(of_bob: list[int], of_eves: list[int]) -> Findings:
+    return Findings(
+        eve_shift_rows=max(of_eves, key=abs, default=0),
+        bob_shift_rows=max(of_bob, key=abs, default=0),
+        bob_slips=len(set(of_bob)) > 1,
+    )
+
+
+def _cliff_and_stride(alice: Floats, bob: Floats, is_paired: Flags) -> tuple[Cliff | None, int]:
+    """Rows a stride apart are about independent."""
+    cliff = find_cliff(fill_gaps(alice, is_paired), fill_gaps(bob, is_paired))
+    return cliff, max(1, round(0.5 / cliff.edge)) if cliff else 1
 
 
 def _decimate(reduced: Reduced, cliff: Cliff) -> Reduced:
@@ -126,6 +154,7 @@ def _select_components(reduced: Reduced, freedom: int) -> Reduced:
     spent = rows[:: int(np.clip(len(rows) // (4 * width), 5, 50))]
     alice, bob = standardize(reduced.alice, rows), standardize(reduced.bob, rows)
     basis = find_basis(alice[spent], bob[spent], freedom)
+    basis = basis @ _separating_noise(alice[spent] @ basis, bob[spent] @ basis)
     usable = reduced.usable.copy()
     usable[spent] = False
     eves = {}
@@ -135,3 +164,17 @@ def _select_components(reduced: Reduced, freedom: int) -> Reduced:
             np.hstack([view @ basis for view in views]) if heard.shape[1] % (2 * width) == 0 else heard
         )
     return Reduced(alice @ basis, bob @ basis, eves, usable, reduced.public_bits + 5, reduced.findings)
+
+
+def _separating_noise(alice: Floats, bob: Floats) -> Floats:
+    """A change of basis after which the ends' disagreements in different components are uncorrelated.
+
+    Bob decodes each component by itself. A receiver's gain control scales a whole row, and he would pay for
+    that one error again in every component. This gathers it into one, which is dropped if it is all noise.
+    """
+    sums, differences = ((pair.T @ pair) / len(pair) for pair in (alice + bob, alice - bob))
+    ridge = (1e-9 * np.trace(sums) + 1e-300) * np.eye(len(sums))
+    ratios, vectors = linalg.eigh(sums, differences + ridge)
+    is_shared = (ratios - 1) / (ratios + 1) > WEAKEST_CORRELATION
+    is_shared[-1] = True
+    return np.asarray((vectors / np.linalg.norm(vectors, axis=0))[:, is_shared][:, ::-1])

@@ -1,0 +1,82 @@
+"""Finding by how many rows one log trails another."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import ndimage
+
+from ...base import Floats
+from ..series import Correlator, changes, innovations, standardize
+
+SIGNIFICANT = 6.0  # standard errors
+_MOST_COLUMNS = 4
+_STRETCHES = 8
+_STRETCH_ROWS = (256, 2**14)  # independent ones: the fewest and the most
+_CALM_ROWS = 33
+_FURTHEST_ACTIVITY_ROWS = 512
+
+
+class Match(NamedTuple):
+    strength: float
+    """In standard errors."""
+    lag: int
+    sign: float
+
+
+def best_match(sums: Floats, rows: int, stride: int, decisive: float) -> Match:
+    """From a `Correlator`'s sums. Another lag wins only if it is `decisive` times as strong as none."""
+    scores = sums / np.sqrt(rows * stride)
+    peak = int(np.abs(scores).argmax())
+    if abs(scores[peak]) < max(SIGNIFICANT, decisive * abs(scores[0]) + 2 / stride):
+        peak = 0
+    sign = -1.0 if scores[peak] < -SIGNIFICANT else 1.0
+    return Match(abs(float(scores[peak])), peak if peak < rows else peak - len(scores), sign)
+
+
+def bob_lags(alice: Floats, bob: Floats, stride: int) -> list[int]:
+    """Bob's lag in each stretch of (rows, d) that shows one or, if none does, in the whole."""
+    rows, (fewest, most) = len(alice), np.multiply(_STRETCH_ROWS, stride)
+    count = int(np.clip(rows // fewest, 1, _STRETCHES))
+    length = min(rows // count, most)
+    starts = np.linspace(0, rows - length, count).astype(int)
+    matches = [_match_ends(alice[at : at + length], bob[at : at + length], stride) for at in starts]
+    lags = [match.lag for match in matches if match.strength > SIGNIFICANT]
+    return lags or [_match_ends(alice, bob, stride).lag]
+
+
+def _match_ends(alice: Floats, bob: Floats, stride: int) -> Match:
+    correlator, matches = Correlator(len(alice)), []
+    for own, theirs in zip(_some_columns(alice), _some_columns(bob), strict=True):
+        sums = correlator.sums(*(correlator.transform(changes(end, stride)) for end in (theirs, own)))
+        matches.append(best_match(sums, len(alice), stride, decisive=2.0))
+    return max(matches)
+
+
+def activity_lag(alice: Floats, eve: Floats, stride: int) -> int:
+    """The lag of an Eve whose channel is her own, but is stirred at the same moments as Alice's.
+
+    Each half of the rows must show it, since two rare spikes can meet at any lag.
+    """
+    half, correlator = len(alice) // 2, Correlator(len(alice) // 2)
+    lags = np.arange(-(reach := min(_FURTHEST_ACTIVITY_ROWS * stride, half // 2)), reach + 1)
+    activities = [_activity(table, stride)[: 2 * half].reshape(2, half) for table in (eve, alice)]
+    scores = np.array(
+        [correlator.sums(*map(correlator.transform, pair))[lags] for pair in zip(*activities, strict=True)]
+    ) / np.sqrt(half * stride)
+    both = scores.sum(axis=0) / np.sqrt(2)
+    peak = int(both.argmax())
+    is_clear = both[peak] > max(SIGNIFICANT, both[reach] + 3) and scores[:, peak].min() > SIGNIFICANT / 3
+    return int(lags[peak]) if is_clear else 0
+
+
+def _activity(table: Floats, stride: int) -> Floats:
+    # `changes` evens out calm and busy stretches, which only an oversampled series needs here.
+    news = [
+        innovations(column) if stride == 1 else changes(column, stride) for column in _some_columns(table)
+    ]
+    sizes = np.abs(news).sum(axis=0)
+    return standardize(sizes - ndimage.uniform_filter1d(sizes, _CALM_ROWS * stride))
+
+
+def _some_columns(table: Floats) -> Floats:
+    return table.T[:: -(-table.shape[1] // _MOST_COLUMNS)]
