@@ -52,7 +52,12 @@ def train_model(
         "settings": settings.model_dump(mode="json"),
     }
     folder, started = _folder_for(out, model, recipe), time.monotonic()
-    figures = trainer.train(settings, Job(folder.path, seed, tuple(data), advance))
+    try:
+        figures = trainer.train(settings, Job(folder.path, seed, tuple(data), advance))
+    except InputError:
+        if list(folder.path.iterdir()) == [folder.path / _RECIPE]:  # it would bar the corrected command
+            (folder.path / _RECIPE).unlink()
+        raise
     summary = {**recipe, **figures, "wall_seconds": time.monotonic() - started, "out": str(folder.path)}
     folder.write_json("summary.json", summary)
     return summary
@@ -60,7 +65,7 @@ def train_model(
 
 def _folder_for(out: Path | None, model: str, recipe: Summary) -> RunFolder:
     if out and (out / _RECIPE).is_file() and not (out / "summary.json").exists():
-        if json.loads((out / _RECIPE).read_bytes()) != recipe:
+        if _read_recipe(out / _RECIPE) != recipe:
             raise InputError(
                 f"{out} holds unfinished training with other settings; repeat those in its {_RECIPE} "
                 "to resume it, or choose another folder with --out"
@@ -69,3 +74,10 @@ def _folder_for(out: Path | None, model: str, recipe: Summary) -> RunFolder:
     folder = RunFolder.create(out, model, owners=())
     folder.write_json(_RECIPE, recipe)
     return folder
+
+
+def _read_recipe(path: Path) -> object:
+    try:
+        return json.loads(path.read_bytes())
+    except ValueError as error:
+        raise InputError(f"{path} is damaged ({error}); choose another folder with --out") from error

@@ -53,6 +53,8 @@ def reproduce(
     """Write `report.html`, its figures and the summary to a new folder, and return the summary."""
     if name not in STUDIES:
         raise InputError(f"there is no study named {name}; they are {', '.join(STUDIES)}")
+    if data and not data.exists():
+        raise InputError(f"there is no file or folder {data} to test on")
     started = time.monotonic()
     paper = importlib.import_module(f".{name.replace('-', '_')}", __package__)
     folder = RunFolder.create(out, name, owners=())

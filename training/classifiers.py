@@ -13,6 +13,7 @@ from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC
 
 from ..base import Flags, Floats, Settings
+from .pilot_windows import Windows
 
 _ADAM_DECAYS, _ADAM_EPSILON = (0.9, 0.999), 1e-8
 
@@ -126,3 +127,20 @@ class Clusters:
 
 Classifier = Network | Svm | Clusters
 CLASSIFIERS: dict[str, type[Classifier]] = {"network": Network, "svm": Svm, "kmeans": Clusters}
+
+
+@dataclass(frozen=True)
+class Detector:
+    """A classifier behind its scaling, which makes it a `PilotDetector`."""
+
+    scaling: Scaling
+    classifier: Classifier
+
+    @classmethod
+    def fit(cls, kind: str, windows: Windows, settings: ClassifierSettings, seed: int) -> "Detector":
+        scaling = Scaling.fit(windows.features)
+        scaled = scaling(windows.features)
+        return cls(scaling, CLASSIFIERS[kind].fit(scaled, windows.is_attacked, settings, seed))
+
+    def __call__(self, features: Floats) -> Floats:
+        return self.classifier(self.scaling(features))

@@ -4,7 +4,7 @@ import numpy as np
 import onnx
 import onnx.parser
 
-from ..classifiers import Classifier, Clusters, Network, Scaling, Svm
+from ..classifiers import Clusters, Detector, Network, Svm
 
 _GRAPH = """
 <ir_version: 8, opset_import: ["" : 18]>
@@ -46,8 +46,8 @@ _BODIES = {
 }
 
 
-def detector_graph(scaling: Scaling, classifier: Classifier) -> onnx.ModelProto:
-    model = onnx.parser.parse_model(_GRAPH.format(_BODIES[type(classifier)]))
-    for name, value in {"zero": 0, "one": 1, **vars(scaling), **vars(classifier)}.items():
+def detector_graph(detector: Detector) -> onnx.ModelProto:
+    model = onnx.parser.parse_model(_GRAPH.format(_BODIES[type(detector.classifier)]))
+    for name, value in {"zero": 0, "one": 1, **vars(detector.scaling), **vars(detector.classifier)}.items():
         model.graph.initializer.append(onnx.numpy_helper.from_array(np.asarray(value, np.float32), name))
     return model

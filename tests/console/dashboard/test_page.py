@@ -13,7 +13,7 @@ from plsbench.experiments.stage import Request
 pytestmark = pytest.mark.browser
 
 CHARTS = ("Channel", "Band", "Detectors", "Key rate")
-OVERFLOWS = """() => [document.documentElement, ...document.querySelectorAll(".panel, .fill, .aside, #banner")]
+OVERFLOWS = """() => [...document.querySelectorAll("html, .panel, .fill, .aside, #banner")]
     .filter((part) => part.scrollWidth > part.clientWidth + 1 || part.scrollHeight > part.clientHeight + 1)
     .map((part) => part.outerHTML.slice(0, 80))"""
 
