@@ -1,0 +1,76 @@
+"""A run's logs as one trace, with a row for each probe that was sent."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ...base import Floats, InputError, db_to_power, power_to_db
+from ..trace import Dropped, Origin, Trace, numbered
+
+if TYPE_CHECKING:
+    from .reader import Run
+
+_SUBCARRIERS = 52
+_ENDS = ("alice", "bob")
+
+
+def two_way_trace(run: "Run", feature: str) -> Trace:
+    if not set(_ENDS) <= set(run.manifest.nodes):
+        raise InputError(f"{run.folders[0]} is not a run with two-way probes")
+    logs = [run.probes(end, ["probe", "time_s"]) for end in _ENDS]
+    probes, bobs_rows = np.unique(logs[1]["probe"].to_numpy(), return_index=True)
+    is_shared = np.isin(probes, logs[0]["probe"].to_numpy())
+    probes, times_s = probes[is_shared], logs[1]["time_s"].to_numpy()[bobs_rows[is_shared]]
+    alice, bob = (
+        _views(run, end, (sender,), probes, feature) for end, sender in zip(_ENDS, _ENDS[::-1], strict=True)
+    )
+    names = [node for node in run.manifest.nodes if node.startswith("eve")]
+    eves = {name: _views(run, name, _ENDS, probes, feature) for name in names}
+    is_struck = np.zeros(len(probes), bool)
+    for alarm in run.stretches("alarm"):
+        is_struck |= (times_s >= alarm["struck_from_s"]) & (times_s < (alarm["end_s"] or np.inf))
+    alice[is_struck] = bob[is_struck] = np.nan
+    struck = Dropped(int(is_struck.sum()), str(run.folders[0]), "an alarm struck them out")
+    # An Eve without a log keeps her empty columns, so that losing it cannot raise a key.
+    notes = [
+        f"{name}'s part is missing; give the folder from her host too" for name in names if not run.home(name)
+    ]
+    columns = {
+        name: tuple(column for end in _ENDS for column in numbered(f"{name}_from_{end}", alice.shape[1]))
+        for name in names
+    }
+    found = {node: f"{node}/probes" for node in (*_ENDS, *names)}
+    origin = Origin(found, "probe", (struck,) * bool(struck.rows), tuple(notes))
+    return Trace(alice, bob, eves, probes.astype(float), times_s, columns, origin)
+
+
+def _views(run: "Run", node: str, senders: tuple[str, ...], probes: np.ndarray, feature: str) -> Floats:
+    """(probes, columns): what a node measured of each sender, side by side."""
+    width = _SUBCARRIERS if feature == "csi" else 1
+    views = np.full((len(probes), len(senders), width), np.nan, np.float32)
+    parts = [f"csi_{part}_{i}" for part in ("re", "im") for i in range(width)]
+    wanted = ["probe", "sender", "frequency_hz", *(parts if feature == "csi" else ["rssi_dbfs"])]
+    if (table := run.table(node, "probes", wanted)) is not None:
+        logged, frequencies_hz = table["probe"].to_numpy(), table["frequency_hz"].to_numpy()
+        senders_logged = table["sender"].combine_chunks().dictionary_encode()
+        for slot, sender in enumerate(senders):
+            is_theirs = senders_logged.indices.to_numpy() == senders_logged.dictionary.index(sender).as_py()
+            rows = np.flatnonzero(is_theirs & np.isin(logged, probes))
+            values = np.array([table[name].to_numpy()[rows] for name in wanted[3:]]).T
+            power = (
+                values[:, :width] ** 2 + values[:, width:] ** 2 if feature == "csi" else db_to_power(values)
+            )
+            power = _without_hops(power, frequencies_hz[rows])
+            views[np.searchsorted(probes, logged[rows]), slot] = (
+                power if feature == "csi" else power_to_db(power)
+            )
+    return views.reshape(len(probes), -1)
+
+
+def _without_hops(power: Floats, frequencies_hz: Floats) -> Floats:
+    """A frequency's fixed response is no secret, so with hopping each dwell is divided by its own mean."""
+    hops = np.flatnonzero(np.diff(frequencies_hz)) + 1
+    for dwell in np.split(power, hops) if len(hops) else ():
+        if (is_heard := ~np.isnan(dwell[:, 0])).any():
+            dwell /= dwell[is_heard].mean(axis=0)
+    return power
