@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from ..base import Complexes, Flags, Floats, Settings, db_to_power, power_to_db
+from ..base import Complexes, Flags, Settings, db_to_power, power_to_db
 
 
 class UplinkModel(Settings):
@@ -30,9 +30,13 @@ class UplinkModel(Settings):
         return self
 
     @property
+    def basis(self) -> Complexes:
+        """The unitary Fourier matrix, whose first rows are the users' pilots."""
+        return np.fft.fft(np.eye(self.pilot_length), norm="ortho")
+
+    @property
     def pilots(self) -> Complexes:
-        """Rows of the unitary Fourier matrix, (users, pilot_length)."""
-        return np.fft.fft(np.eye(self.users, self.pilot_length), norm="ortho")
+        return self.basis[: self.users]
 
     @property
     def user_energy(self) -> float:
@@ -58,16 +62,13 @@ class UplinkModel(Settings):
         rng: np.random.Generator,
         *,
         sent: Complexes | None = None,
-        gain_db: Floats | float = 0.0,
     ) -> Complexes:
         """What the access point hears, (windows, looks, pilot_length). Eve sends the first user's pilot.
 
         `sent`, (windows, looks, users, pilot_length), takes the place of the users' public pilots.
-        `gain_db` raises the users' power, in all windows or in each.
         """
         shape = (len(is_attacked), self.looks)
-        amplitude = np.sqrt(self.user_energy * db_to_power(gain_db)).reshape(-1, 1, 1)
-        users = amplitude * _rayleigh(rng, *shape, self.users)
+        users = np.sqrt(self.user_energy) * _rayleigh(rng, *shape, self.users)
         eve = np.sqrt(self.eve_energy) * is_attacked[:, None, None] * _rayleigh(rng, *shape, 1)
         honest = np.einsum("...u,...ul->...l", users, self.pilots if sent is None else sent)
         return np.asarray(honest + eve * self.pilots[0] + _rayleigh(rng, *shape, self.pilot_length))
