@@ -100,11 +100,17 @@ def _print_figures(summary: dict[str, Any]) -> None:
             if isinstance(value, dict):
                 printed += lines(value, f"{prefix}{name}.")
             else:
-                printed.append(f"{prefix}{name}: {f'{value:.4g}' if isinstance(value, float) else value}")
+                printed.append(f"{prefix}{name}: {_spell(value)}")
         return printed
 
     figures = {name: value for name, value in summary.items() if name not in ("settings", "data", "out")}
     print(*lines(figures, ""), f"The models are in {summary['out']}", sep="\n")
+
+
+def _spell(value: object) -> str:
+    if isinstance(value, list | tuple):
+        return ", ".join(map(_spell, value))
+    return f"{value:.4g}" if isinstance(value, float) else str(value)
 
 
 COMMANDS = (train, reproduce)

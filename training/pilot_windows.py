@@ -33,6 +33,16 @@ class Windows:
     def __getitem__(self, rows: Ints | Flags | slice) -> "Windows":
         return Windows(self.features[rows], self.is_attacked[rows])
 
+    @property
+    def honest_mean(self) -> float:
+        return float(np.mean(self.features[~self.is_attacked, 0]))
+
+    def balanced(self, most: int, rng: np.random.Generator) -> "Windows":
+        """As many of one class as of the other, at random."""
+        classes = [rng.permutation(np.flatnonzero(self.is_attacked == kind)) for kind in (False, True)]
+        count = min(most, *map(len, classes))
+        return self[np.concatenate([rows[:count] for rows in classes])]
+
     def split(self, test_share: float, rng: np.random.Generator) -> tuple["Windows", "Windows"]:
         """Rows to train on and rows to test on, at random. It leaks unless the rows are independent."""
         test, train = np.split(rng.permutation(len(self)), [round(test_share * len(self))])
