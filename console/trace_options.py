@@ -23,7 +23,7 @@ class TraceOptions:
     bob
         Bob's columns.
     eve
-        An Eve's columns. Repeat it for more Eves.
+        An Eve's columns. Repeat it for more Eves. none leaves out those that are found by name.
     probe
         The column of sequence numbers.
     time
@@ -37,7 +37,7 @@ class TraceOptions:
     shift_bob
         Pair Alice's row n with Bob's row n plus this.
     feature
-        What to take from a run's folder.
+        What to take from a run's folder, or from the probes in IQ.
     decimal
         The decimal mark, where the file leaves it open.
     date_order
@@ -46,6 +46,14 @@ class TraceOptions:
         A workbook's sheet, by name or by its place from 1.
     probe_axis
         The axis of an array that counts probes, from 0. By default the longest.
+    iq_format
+        How a raw IQ file stores its samples: cu8 from rtl_sdr, ci8 from hackrf_transfer, cf32 from GNU Radio.
+    sample_rate_hz
+        Of a raw IQ file.
+    frequency_hz
+        The centre frequency of a raw IQ file.
+    channel
+        Which of a SigMF recording's channels to measure, from 0.
     """
 
     alice: str | None = None
@@ -62,6 +70,10 @@ class TraceOptions:
     date_order: Literal["dmy", "mdy"] | None = None
     sheet: str | None = None
     probe_axis: int | None = None
+    iq_format: Literal["cf32", "cf64", "ci16", "ci8", "cu8"] | None = None
+    sample_rate_hz: float | None = None
+    frequency_hz: float | None = None
+    channel: int = 0
 
     def settings(self) -> "TraceSettings":
         from ..experiments.validation import validate
@@ -70,9 +82,9 @@ class TraceOptions:
         return validate(TraceSettings, asdict(self), "the options")
 
     def read(self, *files: Path) -> "Trace":
-        from ..traces import read_trace
+        from ..experiments.sources import load_trace
 
-        return read_trace(*files, settings=self.settings())
+        return load_trace(*files, settings=self.settings())
 
 
 AS_NAMED = TraceOptions()

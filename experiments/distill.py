@@ -1,16 +1,15 @@
 """Distilling a key from a recorded trace."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
-
-import numpy as np
 
 from ..base import Settings
 from ..keys import KeySettings, distill
 from ..keys.protocol import decode_message
-from ..traces import RunFolder, TranscriptWriter, read_trace
+from ..traces import RunFolder, TraceSettings, TranscriptWriter
+from .sources import load_trace, offset_notes, reading_summary
 from .summary import Summary, key_summary, likeness_summary, threat_summary
 from .validation import apply_override, validate
 
@@ -27,15 +26,19 @@ def load_key_settings(overrides: Sequence[str]) -> KeySettings:
     return validate(_Sections, table, "distill").keys
 
 
-def distill_trace(path: Path, settings: KeySettings | None = None, out: Path | None = None) -> Summary:
+def distill_trace(
+    *files: Path,
+    reading: TraceSettings | None = None,
+    keys: KeySettings | None = None,
+    out: Path | None = None,
+) -> Summary:
     """Write both keys, the transcript and the summary to a new folder, and return the summary."""
-    settings = settings or KeySettings()
+    reading, settings = reading or TraceSettings(), keys or KeySettings()
     RunFolder.check_free(out)
-    trace = read_trace(path)
-    times = trace.time_s if trace.probe is None else trace.probe
-    result = distill(trace.alice, trace.bob, trace.eves, times=times, settings=settings)
+    trace = load_trace(*files, settings=reading)
+    result = distill(trace.alice, trace.bob, trace.eves, times=trace.order, settings=settings)
 
-    folder = RunFolder.create(out, path.stem)
+    folder = RunFolder.create(out, files[0].stem)
     folder.append_key("alice", result.alice_key)
     folder.append_key("bob", result.bob_key)
     transcript = TranscriptWriter(folder)
@@ -43,15 +46,9 @@ def distill_trace(path: Path, settings: KeySettings | None = None, out: Path | N
         transcript.add(number, map(decode_message, said))
     transcript.close()
 
-    has_times = trace.time_s is not None and not np.isnan(trace.time_s).all()
-    seconds = (
-        float(np.nanmax(trace.time_s) - np.nanmin(trace.time_s))
-        if has_times and trace.time_s is not None
-        else None
-    )
     summary = {
         **key_summary(
-            result.ledger, result.probes, seconds, folder.trim_keys(result.secret_bits), result.reason
+            result.ledger, result.probes, trace.seconds, folder.trim_keys(result.secret_bits), result.reason
         ),
         "not_for_use": "it was distilled from a file, and whoever has the file has the key",
         "threat_model": threat_summary(settings, trace.eves, result.worst_eve),
@@ -59,6 +56,9 @@ def distill_trace(path: Path, settings: KeySettings | None = None, out: Path | N
         "eves": {name: likeness_summary(likeness) for name, likeness in result.eves.items()},
         "dropped_rows": len(trace.alice) - result.probes + result.findings.rows_without_eve,
         "reduction": {**asdict(result.findings), "components": result.components},
+        "reading": reading_summary(
+            trace, offset_notes(replace(result.findings, eve_shift_rows=0), reading.shift_bob)
+        ),
         "predictor": result.predictor,
         "settings": {"keys": settings.model_dump()},
         "out": str(folder.path),

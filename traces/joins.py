@@ -57,7 +57,8 @@ def join_by_row(logs: Sequence[Log]) -> Joined:
 def join_by_probe(logs: Sequence[Log]) -> Joined:
     """A probe that Alice lost keeps its row, because what Eve heard of it tells about its neighbours."""
     joined = Joined()
-    numbered = [_distinct(log, _unwrapped(np.asarray(log.probe)), "sequence number", joined) for log in logs]
+    counters = _unwrapped([np.asarray(log.probe) for log in logs])
+    numbered = [_distinct(log, own, "sequence number", joined) for log, own in zip(logs, counters, strict=True)]
     own = numbered[0][0]
     probes = np.unique(np.concatenate([numbers for numbers, _ in numbered]))
     joined.probe = probes = probes[(probes >= own[0]) & (probes <= own[-1])]
@@ -127,22 +128,24 @@ def _distinct(log: Log, keys: Floats, what: str, joined: Joined) -> tuple[Floats
     return keys[rows[is_kept]], rows[is_kept]
 
 
-def _unwrapped(numbers: Floats) -> Floats:
-    """A packet counter of 8 to 32 bits starts again at zero."""
-    is_known = ~np.isnan(numbers)
-    known = numbers[is_known]
-    if len(known) < 2 or known.max() < 200:
-        return numbers
-    period, steps = 2.0 ** np.ceil(np.log2(known.max() + 1)), np.diff(known)
-    if (
-        np.mean(steps < 0) > 0.1
-        or steps.min() > -0.9 * period
-        or len(np.unique(known)) == len(known) > period * 0.9
-    ):
-        return numbers
-    unwrapped = numbers.copy()
-    unwrapped[is_known] = np.unwrap(known, period=period, discont=0.9 * period)
+def _unwrapped(counters: list[Floats]) -> list[Floats]:
+    """A packet counter of 8 to 32 bits starts again at zero. The logs start within half a turn of Alice's."""
+    if not (period := max(_period(counter[~np.isnan(counter)]) for counter in counters)):
+        return counters
+    unwrapped, start = [counter.copy() for counter in counters], None
+    for counter in unwrapped:
+        if len(known := np.unwrap(counter[~np.isnan(counter)], period=period, discont=0.75 * period)):
+            start = known[0] if start is None else start
+            counter[~np.isnan(counter)] = known + period * np.round((start - known[0]) / period)
     return unwrapped
+
+
+def _period(counter: Floats) -> float:
+    """0 if it never wraps. A log in another order steps back too often for that."""
+    if len(counter) < 2 or counter.max() < 200:
+        return 0
+    period, steps = 2.0 ** np.ceil(np.log2(counter.max() + 1)), np.diff(counter)
+    return float(period) if np.mean(steps < 0) < 0.1 and steps.min() < -0.9 * period else 0
 
 
 def _interval(times: Floats) -> float:

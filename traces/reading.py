@@ -1,7 +1,6 @@
 """From files to a trace."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,23 +10,23 @@ from ..base import Flags, Floats, InputError, Ints
 from .joins import ABSENT, Joined, Log, join_by_probe, join_by_row, join_by_time
 from .roles import Source, find_keys, find_sources
 from .settings import TraceSettings
+from .stored import open_run, stored_table
 from .tables import Table, listed, read_table
 from .trace import Dropped, Origin, Trace, numbered
 
-IMPORTED_TRACE = "trace.parquet"
 _SINCE_1970_S = 1e8
 
 
-def read_trace(*paths: Path | str, settings: TraceSettings | None = None) -> Trace:
+def read_trace(*sources: Path | str | Table, settings: TraceSettings | None = None) -> Trace:
     """Read one table, a table for each node, or the folder of a run or an import."""
     settings = settings or TraceSettings()
-    if not paths:
+    if not sources:
         raise InputError("give at least one file to read")
-    files = [
-        Path(path) / IMPORTED_TRACE if (Path(path) / IMPORTED_TRACE).is_file() else Path(path)
-        for path in paths
-    ]
-    trace = _from_tables([read_table(file, settings) for file in files], settings)
+    if run := open_run(sources, settings):
+        return run.two_way(settings.feature)
+    tables = [s if isinstance(s, Table) else read_table(stored_table(Path(s)), settings) for s in sources]
+    trace = _from_tables(tables, settings)
+    del tables
     pa.default_memory_pool().release_unused()  # the cells as text take several times the numbers' memory
     return trace
 
@@ -38,67 +37,58 @@ def _from_tables(tables: Sequence[Table], settings: TraceSettings) -> Trace:
         tables, settings, [{*one, *other} for one, other in zip(probes, times, strict=True)]
     )
     values = [[tables[source.file].numbers(column) for column in source.columns] for source in sources]
-    files = list(dict.fromkeys(source.file for source in sources))
-    logs = [
-        _log(
-            tables[file],
-            probes[file],
-            times[file],
-            [
-                column
-                for source, own in zip(sources, values, strict=True)
-                if source.file == file
-                for column in own
-            ],
-            file not in (sources[0].file, sources[1].file),
-            settings,
-        )
-        for file in files
-    ]
-    how, joined = _join(logs, settings)
-    picks = [joined.picks[files.index(source.file)] if how else None for source in sources]
+    logs = {}
+    for file in dict.fromkeys(source.file for source in sources):
+        own = [
+            column for s, columns in zip(sources, values, strict=True) if s.file == file for column in columns
+        ]
+        is_only_eves = file not in (sources[0].file, sources[1].file)
+        logs[file] = _log(tables[file], probes[file], times[file], own, is_only_eves, settings)
+    how, joined = _join(list(logs.values()), settings)
+    picks_of_file: dict[int, Ints] = dict(zip(logs, joined.picks, strict=False))  # none for a lone file
+    picks = [picks_of_file.get(source.file) for source in sources]
     if settings.shift_bob:
-        own = np.arange(logs[0].rows)[:, None] if picks[1] is None else picks[1]
-        picks[1] = shifted(own, settings.shift_bob, ABSENT)
+        rows = np.arange(len(values[1][0]))[:, None] if picks[1] is None else picks[1]
+        picks[1] = _shifted(rows, settings.shift_bob)
+    arrays, names = _gather(sources, values, picks)
 
+    def first_of(keys: dict[int, Floats | None]) -> Floats | None:
+        found = ((key, picks_of_file.get(file)) for file, key in keys.items() if key is not None)
+        return next((key if rows is None else _take(key, rows[:, 0]) for key, rows in found), None)
+
+    dropped = [entry for table in tables for entry in table.dropped] + joined.dropped
+    origin = Origin(
+        _describe(tables, sources, {"probe": probes, "time": times}),
+        how,
+        (*dropped, *_incomplete(tables, sources, arrays, picks)),
+        (*(note for table in tables for note in table.notes), *joined.notes),
+    )
+    probe = (
+        first_of({file: log.probe for file, log in logs.items()}) if joined.probe is None else joined.probe
+    )
+    time_s = _from_start(first_of({file: log.time_s for file, log in logs.items()}))
+    alice, bob = arrays.pop("alice"), arrays.pop("bob")
+    return Trace(alice, bob, arrays, probe, time_s, {eve: names[eve] for eve in arrays}, origin)
+
+
+def _gather(
+    sources: Sequence[Source], values: Sequence[list[Floats]], picks: Sequence[Ints | None]
+) -> tuple[dict[str, Floats], dict[str, tuple[str, ...]]]:
+    """Each node's (rows, columns), and the names of its columns."""
     nodes: dict[str, list[Floats]] = {}
     names: dict[str, tuple[str, ...]] = {}
     for source, columns, rows in zip(sources, values, picks, strict=True):
         taken = columns if rows is None else [_take(column, pick) for pick in rows.T for column in columns]
         nodes.setdefault(source.node, []).extend(taken)
-        own_names = source.names if len(taken) == len(columns) else numbered(source.node, len(taken))
+        own_names = source.names if len(taken) == len(columns) else numbered(source.names[0], len(taken))
         names[source.node] = (*names.get(source.node, ()), *own_names)
-    arrays = {node: np.column_stack(own) if len(own) > 1 else own[0][:, None] for node, own in nodes.items()}
-
-    def first_of(keys: Sequence[Floats | None]) -> Floats | None:
-        for place, key in enumerate(keys):
-            if key is not None:
-                return _take(key, joined.picks[place][:, 0]) if how else key
-        return None
-
-    origin = Origin(
-        _describe(tables, sources, {"probe": probes, "time": times}),
-        how,
-        (
-            *(entry for table in tables for entry in table.dropped),
-            *joined.dropped,
-            *_incomplete(tables, sources, arrays, picks),
-        ),
-        (*(note for table in tables for note in table.notes), *joined.notes),
-    )
-    trace = Trace(
-        arrays.pop("alice"),
-        arrays.pop("bob"),
-        arrays,
-        first_of([log.probe for log in logs]) if joined.probe is None else joined.probe,
-        _from_start(first_of([log.time_s for log in logs])),
-    )
-    return replace(trace, eve_columns={eve: names[eve] for eve in arrays}, origin=origin)
+    # Each column stays in one piece, which is several times quicker to fill and to write.
+    return {node: np.array(own).T if len(own) > 1 else own[0][:, None] for node, own in nodes.items()}, names
 
 
-def shifted(table: Ints, rows: int, absent: int) -> Ints:
-    sources = np.arange(len(table)) + np.clip(rows, -len(table), len(table))
-    return np.where(((sources >= 0) & (sources < len(table)))[:, None], table[sources % len(table)], absent)
+def _shifted(picks: Ints, rows: int) -> Ints:
+    sources = np.arange(len(picks)) + max(min(rows, len(picks)), -len(picks))
+    return np.where(((sources >= 0) & (sources < len(picks)))[:, None], picks[sources % len(picks)], ABSENT)
 
 
 def _log(
@@ -171,7 +161,7 @@ def _incomplete(
         causes: dict[str, Flags] = {}
         if rows is not None:
             causes[f"have no row for {source.node}"] = np.asarray((rows == ABSENT).any(axis=1))
-        if np.isnan(arrays[source.node].sum()):
+        if np.isnan(arrays[source.node].min()):
             causes[f"lack a value for {source.node}"] = np.asarray(np.isnan(arrays[source.node]).any(axis=1))
         for why, is_hit in causes.items():
             if count := int((is_hit & ~is_counted).sum()):

@@ -12,7 +12,10 @@ from .trace import numbered
 _NONE = "none"
 _END_COLUMN = re.compile(r"(alice|bob)((?:_?\d{1,9}(?:_\d{1,9})*)?)(?:_rssi)?(?:_dbm?)?")
 _EVE_NUMBER = re.compile(r"eve_?(\d+)(?=_)|eve(\d+)")
-_KEY_COLUMNS = {"probe": re.compile("probe"), "time": re.compile("time(_[mun\N{MICRO SIGN}]?s)?")}
+_KEY_COLUMNS = {
+    "probe": ("probe", "sequence", "seq"),
+    "time": ("time", *(f"time_{prefix}s" for prefix in ("", "m", "u", "\N{MICRO SIGN}", "n")), "timestamp"),
+}
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,7 @@ def find_keys(tables: Sequence[Table], key: str, wanted: str | None) -> list[lis
     Where the files name them differently, `wanted` is a list such as `1:id,2:seq`.
     """
     if wanted is None:
-        return [[name for name in table.names if _KEY_COLUMNS[key].fullmatch(name)][:1] for table in tables]
+        return [[name for name in _KEY_COLUMNS[key] if name in table.names][:1] for table in tables]
     found: list[list[str]] = [[] for _ in tables]
     for part in [] if wanted.lower() == _NONE else re.split(r",(?=[^,]*:)", wanted):
         for file, columns in _look_up(tables, part, f"--{key}").items():
@@ -42,22 +45,30 @@ def find_keys(tables: Sequence[Table], key: str, wanted: str | None) -> list[lis
 
 def find_sources(tables: Sequence[Table], settings: TraceSettings, keys: Sequence[set[str]]) -> list[Source]:
     """Alice's, then Bob's, then the Eves'. `keys` are each file's columns of time and sequence numbers."""
-    sources = [_end(tables, settings, keys, place) for place in range(2)]
+    alice = _end(tables, settings.alice, keys)
+    sources = [alice, _end(tables, settings.bob, keys, alice)]
     for place, wanted in enumerate(settings.eve):
         if wanted.lower() != _NONE:
             sources.append(_given_eve(tables, wanted, place))
-    if not settings.eve:
+    if _NONE not in map(str.lower, settings.eve):
         sources += _unnamed_eves(tables, keys, sources)
     _check(tables, sources)
+    _note_unused_by_eve(tables, keys, sources)
     return sources
 
 
-def _end(tables: Sequence[Table], settings: TraceSettings, keys: Sequence[set[str]], place: int) -> Source:
-    node, wanted = (("alice", settings.alice), ("bob", settings.bob))[place]
+def _end(
+    tables: Sequence[Table], wanted: str | None, keys: Sequence[set[str]], alice: Source | None = None
+) -> Source:
+    node, place = ("bob", 1) if alice else ("alice", 0)
     if wanted:
-        file, columns = _choose(tables, _look_up(tables, wanted, f"--{node}"), place, f"--{node}", wanted)
-    elif found := {file: names for file, table in enumerate(tables) if (names := _named(table, node))}:
-        file, columns = _choose(tables, found, place, f"--{node}", node)
+        found = _look_up(tables, wanted, f"--{node}")
+    else:
+        found = {file: names for file, table in enumerate(tables) if (names := _named(table, node))}
+    if found:
+        # Other columns of Alice's own file could as well be Bob's, and the second file an Eve's.
+        is_open = alice and found.get(alice.file, alice.columns) != alice.columns
+        file, columns = _choose(tables, found, None if is_open else place, f"--{node}", wanted or node)
     elif len(tables) > 1 and (columns := _only_measurement(tables[place], keys[place])):
         file = place
     else:
@@ -78,23 +89,25 @@ def _given_eve(tables: Sequence[Table], wanted: str, place: int) -> Source:
     return Source(_eve_of(names[0]), file, columns, names)
 
 
-def _unnamed_eves(tables: Sequence[Table], keys: Sequence[set[str]], ends: list[Source]) -> list[Source]:
-    """Every column that starts with `eve`, and every file that is neither end's."""
-    eves: list[Source] = []
+def _unnamed_eves(tables: Sequence[Table], keys: Sequence[set[str]], given: list[Source]) -> list[Source]:
+    """Every other column that starts with `eve`, and every file that has no role yet."""
+    eves = given[2:]
     for file, table in enumerate(tables):
-        taken = {column for end in ends if end.file == file for column in end.columns} | keys[file]
+        taken = {column for source in given if source.file == file for column in source.columns} | keys[file]
+        free = [name for name in table.names if name not in taken]
         groups: dict[str, list[str]] = {}
-        for name in table.names:
-            if name.startswith("eve") and name not in taken:
+        for name in free:
+            if name.startswith("eve"):
                 groups.setdefault(_eve_of(name), []).append(name)
-        if not groups and all(end.file != file for end in ends):
-            like_an_end = [end.columns for end in ends if set(end.columns) <= set(table.names)]
-            if not (columns := like_an_end[0] if like_an_end else _only_measurement(table, keys[file])):
+        if not groups and all(source.file != file for source in given):
+            stems = {_stem(column) for end in given[:2] for column in end.columns}
+            like_the_ends = [name for name in free if _stem(name) in stems]
+            if not (columns := like_the_ends or _only_measurement(table, keys[file])):
                 raise InputError(
                     f"{table.path} is neither Alice's nor Bob's (it has {listed(table.names)}); "
                     f"say which columns are Eve's with --eve {file + 1}:COLUMNS"
                 )
-            groups[""] = list(columns)
+            groups[""] = columns
         for node, columns in groups.items():
             if node and all(eve.node != node for eve in eves):
                 eves.append(Source(node, file, columns, columns))
@@ -102,7 +115,18 @@ def _unnamed_eves(tables: Sequence[Table], keys: Sequence[set[str]], ends: list[
                 used = {eve.node for eve in eves} | groups.keys()
                 node = next(f"eve{n}" for n in range(1, len(used) + 2) if f"eve{n}" not in used)
                 eves.append(Source(node, file, columns, numbered(node, len(columns))))
-    return eves
+    return eves[len(given) - 2 :]
+
+
+def _note_unused_by_eve(tables: Sequence[Table], keys: Sequence[set[str]], sources: list[Source]) -> None:
+    """A measurement of hers that is left out makes the key too long."""
+    for file, table in enumerate(tables):
+        used = {column for source in sources if source.file == file for column in source.columns} | keys[file]
+        unused = [name for name in table.names if name not in used]
+        if unused and file not in (sources[0].file, sources[1].file):
+            table.notes.append(
+                f"Left out {listed(unused)} of {table.path.name}; if Eve measured them, add them to --eve."
+            )
 
 
 def _check(tables: Sequence[Table], sources: Sequence[Source]) -> None:
@@ -119,8 +143,8 @@ def _check(tables: Sequence[Table], sources: Sequence[Source]) -> None:
     if alice.file == bob.file and (both := [name for name in alice.columns if name in bob.columns]):
         raise InputError(f"the column {both[0]} is both Alice's and Bob's; give each end its own")
     names = [name for source in sources for name in source.names]
-    if len(set(names)) < len(names) and len(sources) > len({(s.node, *s.names) for s in sources}):
-        raise InputError("two --eve options have the same name; give each its own, as in eve2=COLUMNS")
+    if len(set(names)) < len(names):
+        raise InputError("two of the Eves' columns have one name; rename one, or use --eve eve2=COLUMNS")
     for file, table in enumerate(tables):
         if all(source.file != file for source in sources):
             raise InputError(
@@ -145,22 +169,22 @@ def _look_up(tables: Sequence[Table], wanted: str, option: str) -> dict[int, lis
 
 
 def _choose(
-    tables: Sequence[Table], found: dict[int, list[str]], place: int, option: str, wanted: str
+    tables: Sequence[Table], found: dict[int, list[str]], place: int | None, option: str, wanted: str
 ) -> tuple[int, list[str]]:
     """Where several files have the columns, they are in the order Alice, Bob, Eve."""
     if len(found) == 1:
         return next(iter(found.items()))
-    if place in found:
+    if place is not None and place in found:
         return place, found[place]
     raise InputError(
         f"{option} {wanted}: {' and '.join(tables[file].path.name for file in found)} each have that; "
-        f"say which file by its place, as in {option} {max(found) + 1}:{wanted}"
+        f"say which file by its place, as in {' or '.join(f'{option} {file + 1}:{wanted}' for file in found)}"
     )
 
 
 def _named(table: Table, node: str) -> list[str]:
     names = [name for name in table.names if name.startswith(node) and _END_COLUMN.fullmatch(name)]
-    return sorted(names, key=_number)
+    return sorted(set(names), key=lambda name: (_number(name), name))
 
 
 def _number(name: str) -> list[int]:
@@ -170,9 +194,14 @@ def _number(name: str) -> list[int]:
 def _only_measurement(table: Table, keys: set[str]) -> list[str]:
     """A node's own file needs no option if all but its keys are one measurement, or one array."""
     names = [name for name in table.names if name not in keys]
-    stems = {re.sub(r"(_\d+)+$|^\d+(_\d+)*$", "", name) for name in names}
+    stems = set(map(_stem, names))
     is_array = len(stems) == 1 and (stems != {""} or names[0].startswith("0"))
     return names if len(names) == 1 or is_array else []
+
+
+def _stem(name: str) -> str:
+    """The array that a column is from."""
+    return re.sub(r"(_\d+)+$|^\d+(_\d+)*$", "", name)
 
 
 def _eve_of(column: str) -> str:

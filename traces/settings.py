@@ -18,7 +18,17 @@ class TableSettings(Settings):
     """The axis of an array that counts probes, from 0."""
 
 
-class TraceSettings(TableSettings):
+class RawIqSettings(Settings):
+    """What a raw file does not say about its samples. They overrule a SigMF file's rate and frequency."""
+
+    iq_format: Literal["cf32", "cf64", "ci16", "ci8", "cu8"] | None = None
+    """I and Q in turn, little-endian: floats, signed integers or unsigned integers of so many bits."""
+    sample_rate_hz: float | None = Field(None, gt=0, le=1e12)
+    frequency_hz: float | None = Field(None, gt=0, le=1e12)
+    channel: int = Field(0, ge=0)
+
+
+class TraceSettings(TableSettings, RawIqSettings):
     """A role is `[FILE:]COLUMNS`. Left out, it goes to the columns that bear its name."""
 
     alice: str | None = None
@@ -35,4 +45,4 @@ class TraceSettings(TableSettings):
     shift_bob: int = 0
     """Pair Alice's row `n` with Bob's row `n + shift_bob`."""
     feature: Literal["csi", "rssi"] = "csi"
-    """What to take from a run's folder."""
+    """What to take from a run's folder, or from the probes in IQ."""

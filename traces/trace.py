@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..base import Floats
+from ..base import Flags, Floats
 
 
 @dataclass(frozen=True)
@@ -47,10 +47,14 @@ class Trace:
         return self.time_s if self.probe is None else self.probe
 
     @property
+    def is_paired(self) -> Flags:
+        """(rows,): whether both ends have every value."""
+        return np.asarray(~(np.isnan(self.alice).any(axis=1) | np.isnan(self.bob).any(axis=1)))
+
+    @property
     def seconds(self) -> float | None:
-        if self.time_s is None or np.isnan(self.time_s).all():
-            return None
-        return float(np.nanmax(self.time_s) - np.nanmin(self.time_s))
+        span = np.nan if self.time_s is None else np.fmax.reduce(self.time_s) - np.fmin.reduce(self.time_s)
+        return None if np.isnan(span) else float(span)
 
     def columns(self) -> dict[str, Floats]:
         """Every (rows,) column, under the name by which a table is read without options."""

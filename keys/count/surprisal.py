@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from scipy import ndimage
 
-from ...base import Flags, Floats
+from ...base import Flags, Floats, RunError
 from ..ledger import Ledger
 from ..quantizers import Levels
 from ..settings import KeySettings
@@ -51,6 +51,15 @@ class Count:
     epsilon: float
     given: Callable[[Floats], Floats]
     """Scores the same panel on someone else's measurements, (rows, any)."""
+    by_eve: Mapping[str, Floats] = field(default_factory=dict)
+    """The surprisal to the declared Eve, and to each recorded one."""
+
+    def declaring(self, correlation: float) -> "Count":
+        """The same count against another declared Eve."""
+        declared = self.entropy - _declared_share(self.entropy, self.used, correlation)
+        by_eve = {**self.by_eve, DECLARED_EVE: declared}
+        worst = min(by_eve, key=lambda name: by_eve[name][self.used].sum())
+        return replace(self, surprisal=by_eve[worst], worst_eve=worst, by_eve=by_eve)
 
     def credit(self, rows: slice = slice(None)) -> Ledger:
         """The ledger of these rows before anything is disclosed."""
@@ -87,7 +96,7 @@ def count_surprisal(source: Source, settings: KeySettings) -> Count:
 
     by_eve |= {name: given(heard) for name, heard in groups.items()}
     worst = min(by_eve, key=lambda name: panel.total(by_eve[name]))
-    return Count(entropy, by_eve[worst], source.used, predictor, worst, settings.epsilon, given)
+    return Count(entropy, by_eve[worst], source.used, predictor, worst, settings.epsilon, given, by_eve)
 
 
 def _declared_share(entropy: Floats, used: Flags, correlation: float) -> Floats:
@@ -137,8 +146,10 @@ class _Panel:
             scores["network"] = network_surprisal(
                 self._outlooks, eves, self._bounds, self._symbols, self._fitted
             )
-        for bits in scores.values():
-            bits *= self._fitted
+        for name, bits in scores.items():
+            bits[~self._fitted] = 0  # a lost probe has no bin, and may score NaN
+            if np.isnan(bits).any():  # it would lose every comparison, and the key would be too long
+                raise RunError(f"the count's {name} predictor failed, so no bit can be called secret")
             typical = bits.sum(axis=0) / np.maximum(self._fitted.sum(axis=0), 1)
             np.minimum(bits[: self._warm_up], typical, out=bits[: self._warm_up])
         return scores

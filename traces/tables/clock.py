@@ -82,6 +82,12 @@ def unit_in_name(name: str) -> str | None:
     return unit if unit in _SECONDS_IN else None
 
 
+def could_be_days(values: Floats) -> bool:
+    """Whether they lie in the century from 1970, as a spreadsheet or MATLAB counts days."""
+    low, high = np.fmin.reduce(values, initial=np.inf), np.fmax.reduce(values, initial=-np.inf)
+    return any(day < low <= high < day + _CENTURY_DAYS for day in _DAY_OF_1970)
+
+
 def unit_of_values(values: Floats, where: str) -> str:
     """Seconds, unless the numbers are Unix times in a finer unit, or dates that count days."""
     sample = values[: 2**14]
@@ -92,7 +98,7 @@ def unit_of_values(values: Floats, where: str) -> str:
         if 1e9 < sample[0] * _SECONDS_IN[unit] < 4e9:
             return unit
     step = np.median(np.diff(sample))
-    could_be_dates = any(day < sample[0] and sample[-1] < day + _CENTURY_DAYS for day in _DAY_OF_1970)
+    could_be_dates = could_be_days(sample)
     if could_be_dates and step < 9e-5:  # as seconds, over ten thousand probes in each
         return "days"
     could_be_times_of_day = sample[0] > 0.1 and sample[-1] < 1 and step < 1e-3

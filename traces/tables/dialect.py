@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...base import InputError
-from .header import Opening, Row, body_of, find_opening, is_value
+from .header import Opening, Row, find_opening, is_comment, is_value
 
 SPACES = " "
 ONE_COLUMN = "\x1f"  # the unit separator, which no table holds
 _SEPARATORS = ("\t", ";", "|", ",", SPACES)
+_SAMPLE_LINES = 8
 _LONGEST_CELL = 2**17  # the csv module's limit
 
 
@@ -25,7 +26,11 @@ class Dialect:
 
 def find_dialect(path: Path, lines: Sequence[str], decimal: str | None) -> Dialect:
     """The separator is the one that leaves the most digits in cells that look like values."""
-    digits = {separator: _digits_in_values(_split(lines[-16:], separator)) for separator in _SEPARATORS}
+    sample = [line for line in lines if re.search(r"\d", line) and not is_comment(line)]
+    sample = sample[len(sample) // 2 :][-_SAMPLE_LINES:]  # clear of any title
+    digits = {separator: _digits_in_values(_split(sample, separator)) for separator in _SEPARATORS}
+    if any(re.search("[,;|]", cell) and not is_value(cell) for row in _split(sample, SPACES) for cell in row):
+        del digits[SPACES]  # its spaces are within dates or words
     separator = max(digits, key=lambda separator: digits[separator])
     if not digits[separator][1] or (separator == "," and _is_one_column(path, lines, decimal)):
         separator = ONE_COLUMN
@@ -52,9 +57,8 @@ def _split(lines: Sequence[str], separator: str) -> list[Row]:
 
 def _digits_in_values(rows: Sequence[Row]) -> tuple[int, bool]:
     """Also whether the separator occurs, which wins a tie."""
-    body = body_of(rows)
-    digits = sum(sum(map(str.isdecimal, cell)) for row in body for cell in row if is_value(cell))
-    return digits, any(len(row) > 1 for row in body)
+    digits = sum(sum(map(str.isdecimal, cell)) for row in rows for cell in row if is_value(cell))
+    return digits, any(len(row) > 1 for row in rows)
 
 
 def _is_one_column(path: Path, lines: Sequence[str], decimal: str | None) -> bool:

@@ -10,7 +10,8 @@ from .cells import MISSING
 OPENING_ROWS = 200
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _VALUE = re.compile(
-    r"'?[-+\u2212\u2013]?(inf|[.,]?\d+([.,]\d*|([.,' \xa0\u202f\u2019]\d{3})+([.,]\d+)?)?(e[+-]?\d+)?)( ?dbm?)?"
+    r"'?[-+\u2212\u2013]?(inf|[.,]?\d+([.,]\d*|([.,' \xa0\u202f\u2019]\d{3})+([.,]\d+)?)?(e[+-]?\d+)?)"
+    r"( ?dbm?)?"
     rf"|(\d{{1,4}}[-/. ](\d\d?|{_MONTH})[-/. ]\d{{1,4}}|{_MONTH} \d\d?,? \d{{4}})?"
     r"[ t]?(\d\d?:\d\d(:\d\d)?([.,]\d+)?\s?([ap]m|z|utc|[+-]\d\d:?\d\d)?)?",
     re.IGNORECASE,
@@ -28,6 +29,8 @@ class Opening:
     first_row: int
     """The index of the first row below the header and its units."""
     width: int
+    filled_width: int
+    """Without the empty columns that a separator at the end of each line makes."""
 
 
 def is_value(cell: str) -> bool:
@@ -35,7 +38,7 @@ def is_value(cell: str) -> bool:
     return 0 < len(cell) < 64 and bool(_VALUE.fullmatch(cell))
 
 
-def body_of(rows: Sequence[Row]) -> list[Row]:
+def _body_of(rows: Sequence[Row]) -> list[Row]:
     """The later rows that hold values, which no title or header is among."""
     with_values = [row for row in rows if any(map(is_value, row)) and not is_comment(row[0])]
     return with_values[len(with_values) // 2 :]
@@ -47,10 +50,11 @@ def is_comment(cell: str) -> bool:
 
 def find_opening(rows: Sequence[Row]) -> Opening | None:
     """The cells must be stripped of spaces. None if there are no values."""
-    if not (body := body_of(rows)):
+    if not (body := _body_of(rows)):
         return None
     width = Counter(map(len, body)).most_common(1)[0][0]
     body = [row for row in body if len(row) == width]
+    filled_width = max(place + 1 for row in body for place, cell in enumerate(row) if cell)
     numeric = [
         place
         for place, cells in enumerate(zip(*body, strict=True))
@@ -65,13 +69,14 @@ def find_opening(rows: Sequence[Row]) -> Opening | None:
             if values > len(cells) / 2:
                 break
         is_filled = words + values > len(cells) / 2 or (cells and not cells[0] and all(cells[1:]))
-        is_note = header is not None and (_is_units(row) or (is_comment(row[0]) if row else True))
-        if words >= most_words and is_filled and not (is_note and not is_comment(rows[header][0])):
+        has_header = header is not None and not is_comment(rows[header][0])
+        is_note = has_header and (not row or _is_units(row) or is_comment(row[0]))
+        if words >= most_words and is_filled and not is_note:
             header, most_words = index, words
     if header is None:
-        return Opening(None, first_values or 0, width)
+        return Opening(None, first_values or 0, width, filled_width)
     has_units = header + 1 < len(rows) and _is_units(rows[header + 1])
-    return Opening(rows[header], header + 1 + has_units, width)
+    return Opening(rows[header], header + 1 + has_units, width, filled_width)
 
 
 def _is_word(cell: str) -> bool:

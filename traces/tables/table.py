@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -23,7 +23,7 @@ from .cells import Spelling, to_numbers
 LARGEST_BYTES = 2**31
 MOST_COLUMNS = 20_000
 
-Column = NDArray[Any] | pa.ChunkedArray
+Column: TypeAlias = NDArray[Any] | pa.ChunkedArray
 """Numbers or dates as an array, or text as Arrow strings."""
 
 
@@ -34,7 +34,7 @@ class Table:
     """As `plain_name` spells them."""
     columns: Sequence[Column]
     """The variables of a MATLAB or NumPy file may differ in length."""
-    settings: TableSettings
+    settings: TableSettings = field(default_factory=TableSettings)
     spelling: Spelling = field(default_factory=Spelling)
     dropped: list[Dropped] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
@@ -67,6 +67,12 @@ class Table:
             raise InputError(f"{where}, row {row}: the value is infinite; empty the cell if it is missing")
         return values
 
+    def labels(self, name: str) -> NDArray[np.str_]:
+        """(rows,) of text, such as the names of vehicles. A missing one is empty."""
+        column = self._column(name)
+        cells = pa.array(column, from_pandas=True) if isinstance(column, np.ndarray) else column
+        return np.array(cells.cast(pa.string()).fill_null("").to_pylist(), str)
+
     def times(self, *names: str, unit: str | None = None) -> Floats:
         """Seconds, since 1970 if they are dates. Two columns are a date and a time, and six a date vector."""
         columns, where = [self._column(name) for name in names], self._where(names[0])
@@ -89,6 +95,10 @@ class Table:
             unit = clock.unit_of_values(values, where)
             if unit != "s":
                 self._note(f"{where}: read as dates that count in {unit}; --time-unit overrules that.")
+            elif clock.could_be_days(values):
+                self._note(
+                    f"{where}: read as seconds; if they are a spreadsheet's dates, give --time-unit days."
+                )
         return clock.from_numbers(values, unit)
 
     @cached_property

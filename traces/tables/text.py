@@ -21,6 +21,7 @@ from .header import OPENING_ROWS, Opening, Row, is_comment
 from .table import Column, Table, column_names
 
 _OPENING_BYTES = 2**20
+_NOT_TEXT = re.compile(rb"[\x00-\x08\x7f]")
 _PADDING = ' \t\xa0"'
 _QUICKLY_MISSING = ["", "NA", "N/A", "#N/A", "NULL", "null", "None"]
 
@@ -43,10 +44,10 @@ def read_text(path: Path, settings: TableSettings) -> Table:
 
 def names_of(path: Path, opening: Opening) -> tuple[str, ...]:
     header = list(opening.header or ())
-    if any(header[opening.width :]):
+    if any(header[opening.width :]) or 0 < len(header) < opening.filled_width:
         raise InputError(
             f"{path}: the header has {len(header)} cells and the rows below have {opening.width}; "
-            "give each column one name"
+            "give each column one name, and separate cells with semicolons if the numbers have decimal commas"
         )
     return column_names((header + [""] * opening.width)[: opening.width], path)
 
@@ -69,10 +70,10 @@ def tidy(table: Table, cells: list[pa.ChunkedArray], header: Row | None) -> list
 def _first_lines(path: Path) -> list[str]:
     with path.open("rb") as file:
         start = file.read(_OPENING_BYTES)
-    if b"\0" in start[:4096] or start.startswith(b"\x1f\x8b"):
+    if _NOT_TEXT.search(start[:4096]):
         raise InputError(
             f"{path} is not UTF-8 text; save it as CSV in UTF-8, or give it its format's ending "
-            "(plsbench import reads raw IQ with --iq-format)"
+            "(for raw IQ, give --iq-format)"
         )
     lines = io.StringIO(start.decode("utf-8-sig", "replace"), newline=None).read().split("\n")
     if len(start) == _OPENING_BYTES and len(lines) < 4:

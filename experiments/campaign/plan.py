@@ -1,0 +1,194 @@
+"""The campaign file, and the captures that it asks for. All are checked before the first is made."""
+
+import copy
+import hashlib
+import itertools
+import json
+import math
+import tomllib
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from importlib import resources
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import Field
+
+from ...air import Position
+from ...base import InputError, Settings
+from ...nodes import SENDERS
+from ..calibrate import calibration_for
+from ..experiment import NO_CALIBRATION, Experiment, read_experiment
+from ..validation import apply_override, validate
+
+_LARGEST_FILE_BYTES = 2**20
+_MOST_COMBINATIONS = 5_000
+_MOST_CAPTURES = 100_000
+_SHORT_NAMES = {"frequency_hz": "radio.frequency_hz", "rate_hz": "probing.rate_hz"}
+
+Labels = dict[str, str | int | float]
+
+
+class Stop(Settings):
+    """One arrangement of the room."""
+
+    name: str = Field(min_length=1, max_length=100)
+    at: dict[str, Position] = Field(default_factory=dict)
+    prompt: str | None = None
+    labels: Labels = Field(default_factory=dict)
+
+
+class CampaignFile(Settings):
+    format: Literal[1] = 1
+    experiment: str
+    duration_s: float | None = None
+    repeats: int = Field(1, ge=1)
+    retries: int = Field(2, ge=0, le=100)
+    recalibrate_s: float | None = Field(None, gt=0)
+    labels: Labels = Field(default_factory=dict)
+    settings: dict[str, Any] = Field(default_factory=dict)
+    grid: dict[str, Any] = Field(default_factory=dict)
+    positions: tuple[Stop, ...] = ()
+
+
+@dataclass(frozen=True)
+class Capture:
+    key: str
+    """A digest of its settings, so that editing the file never passes one capture off as another."""
+    values: dict[str, Any]
+    """What sets it apart from the others."""
+    stop: Stop | None
+    shared: Experiment
+    """Without the label that tells its repeats apart."""
+
+    @property
+    def experiment(self) -> Experiment:
+        record = self.shared.record
+        labels = {**record.labels, "repeat": str(self.values["repeat"])}
+        return self.shared.model_copy(update={"record": record.model_copy(update={"labels": labels})})
+
+    @property
+    def title(self) -> str:
+        return ", ".join(
+            f"{k} {v:.10g}" if isinstance(v, float) else f"{k} {v}" for k, v in self.values.items()
+        )
+
+
+@dataclass(frozen=True)
+class Campaign:
+    name: str
+    file: CampaignFile
+    captures: list[Capture]
+    """Position by position, so that the nodes move least; within each, the whole grid for each repeat."""
+
+
+def load_campaign(name: str | Path, overrides: Sequence[str] = ()) -> Campaign:
+    """`overrides` are `KEY=VALUE` in the campaign file."""
+    table = _read(Path(name))
+    for override in overrides:
+        apply_override(table, override)
+    file = validate(CampaignFile, table, str(name))
+    beside = Path(name).parent / file.experiment
+    base = read_experiment(beside if beside.is_file() else file.experiment)
+    grid = dict(_flattened(file.grid))
+    if wrong := [key for key, values in grid.items() if not isinstance(values, list) or not values]:
+        raise InputError(f"{name}: grid.{wrong[0]} should be a list of the values to try, as in [1, 2]")
+    combinations = math.prod(map(len, grid.values())) * max(len(file.positions), 1)
+    if combinations > _MOST_COMBINATIONS or combinations * file.repeats > _MOST_CAPTURES:
+        raise InputError(
+            f"{name} asks for {combinations:,} combinations, {file.repeats:,} times each; the limits are "
+            f"{_MOST_COMBINATIONS:,} combinations and {_MOST_CAPTURES:,} captures, so split it"
+        )
+    if len({stop.name for stop in file.positions}) < len(file.positions):
+        raise InputError(f"{name}: two positions have one name; rename one")
+
+    points = [dict(zip(grid, values, strict=True)) for values in itertools.product(*grid.values())]
+    captures = {}
+    for stop in file.positions or [None]:
+        experiments = [_experiment(str(name), file, base, stop, point) for point in points]
+        digests = list(map(_digest, experiments))
+        for repeat in range(1, file.repeats + 1):
+            for point, experiment, digest in zip(points, experiments, digests, strict=True):
+                values = ({"position": stop.name} if stop else {}) | point | {"repeat": repeat}
+                captures[f"{digest}-{repeat}"] = Capture(f"{digest}-{repeat}", values, stop, experiment)
+    return Campaign(Path(name).stem, file, list(captures.values()))
+
+
+def _read(path: Path) -> dict[str, Any]:
+    folder = resources.files("plsbench.hw_configs") / "campaigns"
+    shipped = {entry.name.removesuffix(".toml"): entry for entry in folder.iterdir()}
+    source = path if path.is_file() else shipped.get(str(path).removesuffix(".toml"), path)
+    try:
+        with source.open("rb") as file:
+            content = file.read(_LARGEST_FILE_BYTES + 1)
+        if len(content) > _LARGEST_FILE_BYTES:
+            raise InputError(f"{path} is over 1 MiB, so it is not a campaign file")
+        return tomllib.loads(content.decode("utf-8-sig"))
+    except OSError as error:
+        raise InputError(
+            f"cannot read the campaign {path}: {error.strerror}; give a TOML file, or {', '.join(shipped)}"
+        ) from error
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise InputError(f"{path} is not valid TOML in UTF-8: {error}") from error
+
+
+def _experiment(
+    source: str, file: CampaignFile, base: dict[str, Any], stop: Stop | None, point: Mapping[str, Any]
+) -> Experiment:
+    table = copy.deepcopy(base) | {"on_failure": "restart"}
+    changes: dict[str, Any] = {"duration_s": file.duration_s} if file.duration_s is not None else {}
+    changes |= dict(_flattened(file.settings)) | dict(point)
+    changes |= {f"{node}.position_m": list(place) for node, place in stop.at.items()} if stop else {}
+    labels = file.labels | ({"position": stop.name, **stop.labels} if stop else {})
+    for key, value in changes.items():
+        if key.startswith("labels."):
+            labels[key.removeprefix("labels.")] = value
+            continue
+        for setting in _settings_meant(key, table, source):
+            apply_override(table, f"{setting}={_as_toml(value)}")
+    for label, value in labels.items():
+        if not label.replace("_", "").replace(" ", "").replace("-", "").isalnum():
+            raise InputError(f"{source}: the label {label!r} should be named with letters and digits")
+        apply_override(table, f"record.labels.{label}={_as_toml(str(value))}")
+    if file.recalibrate_s:
+        table["calibration"] = NO_CALIBRATION
+    experiment = validate(Experiment, table, source)
+    is_calibrated = calibration_for(experiment) or file.recalibrate_s
+    if is_calibrated and (gains := [key for key in point if key.endswith("rx_gain_db")]):
+        raise InputError(
+            f"{source}: a calibration sets the receive gains, so grid.{gains[0]} would do nothing; drop "
+            f'recalibrate_s, and put calibration = "{NO_CALIBRATION}" in [settings]'
+        )
+    return experiment
+
+
+def _settings_meant(key: str, table: Mapping[str, Any], source: str) -> list[str]:
+    count = len(eves) if isinstance(eves := table.get("eves"), list) else 0
+    nodes = {end: end for end in SENDERS} | {f"eve{index + 1}": f"eves.{index}" for index in range(count)}
+    if key in ("rx_gain_db", "tx_backoff_db"):
+        return [f"{node}.{key}" for node in (nodes.values() if key == "rx_gain_db" else SENDERS)]
+    first, dot, rest = key.partition(".")
+    if rest == "position_m" and first not in nodes:
+        raise InputError(f"{source}: the experiment has no node {first}; it has {', '.join(nodes)}")
+    return [_SHORT_NAMES.get(key, nodes.get(first, first) + dot + rest)]
+
+
+def _flattened(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in table.items():
+        yield from (
+            _flattened(value, f"{prefix}{key}.") if isinstance(value, dict) else [(prefix + key, value)]
+        )
+
+
+def _as_toml(value: Any) -> str:
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{_as_toml(key)} = {_as_toml(entry)}" for key, entry in value.items()) + "}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(_as_toml, value))}]"
+    return json.dumps(value, ensure_ascii=False, default=str)
+
+
+def _digest(experiment: Experiment) -> str:
+    """Without paths, which depend on where the command is typed."""
+    settings = experiment.model_dump(mode="json", exclude_defaults=True, exclude={"calibration", "network"})
+    return hashlib.sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()[:12]
