@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
+from sklearn import config_context
 from sklearn.metrics import calinski_harabasz_score, silhouette_score
 
 from ...air.uplink import UplinkModel
@@ -68,6 +69,7 @@ def table_3(study: Study, trials: dict[tuple[int, int], Trial]) -> Section:
     return Section(claims, headline | {"table_3": listed})
 
 
+@config_context(working_memory=64)  # MiB, for the silhouette's distances
 def cluster_indices(study: Study, trials: dict[tuple[int, int], Trial]) -> Section:
     rows: list[dict[str, float]] = []
     for (count, looks), trial in trials.items():

@@ -1,3 +1,6 @@
+import re
+from pathlib import Path
+
 import numpy as np
 import onnx
 import onnx.parser
@@ -88,3 +91,9 @@ def test_a_users_own_detector_plugs_in_and_may_not_hide_behind_nan(tmp_path):
     assert detector.margin_db(np.array([[100.0, 3], [0.1, 3]]), honest_mean=7) == pytest.approx([20, -10])
     with pytest.raises(InputError, match="not finite for MEAN -1"):
         detector(np.array([[2.0, 3], [-1, 3]]))
+
+
+def test_the_example_in_the_manual_runs():
+    page, names = Path(__file__).parents[3] / "docs/pilot-paper.md", {}
+    exec(re.search(r"```python\n(.*?)```", page.read_text(), re.DOTALL)[1], names)
+    assert names["is_attack"].tolist() == [False, True]
