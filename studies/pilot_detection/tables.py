@@ -69,7 +69,6 @@ def table_3(study: Study, trials: dict[tuple[int, int], Trial]) -> Section:
     return Section(claims, headline | {"table_3": listed})
 
 
-@config_context(working_memory=64)  # MiB, for the silhouette's distances
 def cluster_indices(study: Study, trials: dict[tuple[int, int], Trial]) -> Section:
     rows: list[dict[str, float]] = []
     for (count, looks), trial in trials.items():
@@ -77,17 +76,16 @@ def cluster_indices(study: Study, trials: dict[tuple[int, int], Trial]) -> Secti
         kmeans = trial.detectors["kmeans"]
         assert isinstance(kmeans, Detector)
         scaled, cluster = kmeans.scaling(trial.data.features), kmeans(trial.data.features) > 0
-        sample_size = 2000 if study.is_quick else None
+        with config_context(working_memory=64):  # MiB
+            sample_size = 2000 if study.is_quick else None
+            silhouette = silhouette_score(scaled, cluster, sample_size=sample_size, random_state=0)
+        parts = scaled[cluster], scaled[~cluster]
         rows.append(
             {
                 "n": count,
                 "looks": looks,
-                "sse": sum(
-                    float(np.var(part, 0).sum() * len(part)) for part in (scaled[cluster], scaled[~cluster])
-                ),
-                "silhouette": float(
-                    silhouette_score(scaled, cluster, sample_size=sample_size, random_state=0)
-                ),
+                "sse": sum(float(np.var(part, axis=0).sum() * len(part)) for part in parts),
+                "silhouette": float(silhouette),
                 "calinski_harabasz": float(calinski_harabasz_score(scaled, cluster)),
             }
         )
