@@ -17,10 +17,12 @@ class Device(Protocol):
     """It stamps samples with ticks, and sends bursts at ticks."""
     has_pps: bool
     """Its ticks count from an edge of a pulse that all radios share."""
+    antennas: int
+    """How many it receives on."""
     faults: Faults
 
     def read(self) -> tuple[int | None, Complexes]:
-        """Wait for the next samples, and give the tick of the first if the device is timed."""
+        """Wait for the next (antennas, samples), and give the tick of the first if the device is timed."""
 
     def write(self, samples: Complexes, tick: int | None) -> None:
         """Send complex64 within full scale: a burst at a tick, or else the stream's next buffer."""

@@ -4,7 +4,7 @@ import sys
 import weakref
 
 from .address import DeviceSettings
-from .interface import Radio, RadioSettings
+from .interface import ArrayRadio, Radio, RadioSettings
 from .pluto import Pluto, switch_off_pluto
 from .receiver import warm_up_receiver
 from .soapy import Soapy, switch_off_soapy
@@ -15,13 +15,22 @@ _opened: weakref.WeakSet[StreamingRadio] = weakref.WeakSet()
 
 
 def open_hardware(settings: DeviceSettings, radio: RadioSettings, *, transmits: bool) -> Radio:
+    return _open(settings, radio, transmits=transmits, echo_antennas=0)
+
+
+def open_radar(settings: DeviceSettings, radio: RadioSettings, antennas: int) -> ArrayRadio:
+    return _open(settings, radio, transmits=True, echo_antennas=antennas)
+
+
+def _open(
+    settings: DeviceSettings, radio: RadioSettings, *, transmits: bool, echo_antennas: int
+) -> StreamingRadio:
     # A transfer takes the interpreter's lock dozens of times, and must not wait 5 ms for each.
     sys.setswitchinterval(_SWITCH_INTERVAL_S)
     warm_up_receiver()  # compiled now, and not in the middle of a stream
     driver = Pluto if settings.device.startswith("pluto:") else Soapy
-    opened = StreamingRadio(
-        driver(settings, radio, transmits=transmits), radio.sample_rate_hz, transmits=transmits
-    )
+    device = driver(settings, radio, transmits=transmits, echo_antennas=echo_antennas)
+    opened = StreamingRadio(device, radio.sample_rate_hz, transmits=transmits)
     _opened.add(opened)
     return opened
 

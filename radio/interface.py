@@ -30,7 +30,7 @@ class Faults:
         return Faults(*map(sum, zip(astuple(self), astuple(other), strict=True)))
 
 
-class Radio(Protocol):
+class Transceiver(Protocol):
     """A tick is one sample of the radio's own clock. Ticks in a call ascend, and so do the calls."""
 
     identity: str
@@ -48,10 +48,24 @@ class Radio(Protocol):
     def send(self, ticks: Ints, bursts: Complexes) -> None:
         """Queue complex64 (bursts, samples) of about unit power. A burst that is too late is dropped."""
 
+    def close(self) -> None:
+        """Switch the transmitter off, and let the device go."""
+
+
+class Radio(Transceiver, Protocol):
+    """One antenna, for both directions."""
+
     def listen(self, ticks: Ints, samples: int) -> Complexes:
         """Wait for these windows: complex64 (windows, samples), full scale at 1, zeros if lost."""
 
     def tune(self, frequency_hz: float) -> None: ...
 
-    def close(self) -> None:
-        """Switch the transmitter off, and let the device go."""
+
+class ArrayRadio(Transceiver, Protocol):
+    """A radar's: its antennas share one oscillator, and listen while it transmits."""
+
+    def steer(self, weights: Complexes) -> None:
+        """Feed the transmitting antennas with these weights, of unit norm, from the next `send` on."""
+
+    def listen_all(self, ticks: Ints, samples: int) -> Complexes:
+        """Wait for these windows: complex64 (windows, antennas, samples), as `Radio.listen` gives them."""

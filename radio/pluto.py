@@ -60,8 +60,13 @@ def switch_off_pluto(settings: DeviceSettings) -> None:
 
 class Pluto:
     is_timed = has_pps = False
+    antennas = 1
 
-    def __init__(self, settings: DeviceSettings, radio: RadioSettings, *, transmits: bool) -> None:
+    def __init__(
+        self, settings: DeviceSettings, radio: RadioSettings, *, transmits: bool, echo_antennas: int = 0
+    ) -> None:
+        if echo_antennas > self.antennas:
+            raise InputError("a stock PlutoSDR has one receiver; set antennas = 1")
         if settings.reference != "internal":
             raise InputError("a stock PlutoSDR has no inputs for 10 MHz and PPS; set reference = 'internal'")
         self._sdr = sdr = _connect(settings)
@@ -95,7 +100,7 @@ class Pluto:
             self._reads, self._read_at = self._reads + 1, time.monotonic()
             if self._reads % _READS_PER_STATUS == 0:  # rx() itself does not report lost samples
                 self.faults.overflows += self._take_flag(self._adc, _OVERFLOW)
-        return None, np.multiply(counts, 1 / _RX_FULL_SCALE, dtype=np.complex64)
+        return None, np.multiply(counts, 1 / _RX_FULL_SCALE, dtype=np.complex64)[None]
 
     def write(self, samples: Complexes, tick: int | None) -> None:
         with self._answering():

@@ -1,4 +1,4 @@
-"""A `Radio` over a real device. One thread receives without a pause, and another transmits."""
+"""A `Radio` or `ArrayRadio` over a real device. One thread receives without a pause, and another sends."""
 
 import contextlib
 import threading
@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..base import Complexes, Ints, RunError
+from ..base import Complexes, InputError, Ints, RunError
 from .device import Device
 from .ring import Ring
 from .transmitters import Queue, StreamTransmitter, TimedTransmitter
@@ -28,7 +28,8 @@ class StreamingRadio:
     def __init__(self, device: Device, rate_hz: float, *, transmits: bool) -> None:
         self._device, self._rate_hz = device, rate_hz
         self.identity, self.faults = device.identity, device.faults
-        self._ring, self._origin = Ring(round(_RING_S * rate_hz)), 0
+        self._rings = [Ring(round(_RING_S * rate_hz)) for _ in range(device.antennas)]
+        self._ring, self._origin = self._rings[-1], 0  # filled last, so the others are never behind it
         self._queue: Queue = deque()
         self._threads: list[threading.Thread] = []
         self._failure: Exception | None = None
@@ -57,6 +58,16 @@ class StreamingRadio:
     def listen(self, ticks: Ints, samples: int) -> Complexes:
         self._wait_for(int(ticks[-1]) + self._origin + samples)
         return self._ring.windows(ticks + self._origin, samples)
+
+    def listen_all(self, ticks: Ints, samples: int) -> Complexes:
+        last = self.listen(ticks, samples)
+        return np.stack(
+            [*(ring.windows(ticks + self._origin, samples) for ring in self._rings[:-1]), last], 1
+        )
+
+    def steer(self, weights: Complexes) -> None:
+        if len(weights) != 1:
+            raise InputError(f"{self.identity} transmits from one antenna, and has no beam to steer")
 
     def tune(self, frequency_hz: float) -> None:
         self._device.tune(frequency_hz)
@@ -91,7 +102,8 @@ class StreamingRadio:
     def _receive(self) -> None:
         tick, samples = self._device.read()
         self.faults.overflows += tick is not None and tick != self._ring.end > 0
-        self._ring.add(self._ring.end if tick is None else tick, samples)
+        for ring, stream in zip(self._rings, samples, strict=True):
+            ring.add(ring.end if tick is None else tick, stream)
 
     def _repeat(self, step: Callable[[], None]) -> None:
         def loop() -> None:

@@ -102,7 +102,7 @@ class _Line(socketserver.StreamRequestHandler):
         self.next_read = None
         return 0, 0, 0, b""
 
-    def on_read(self, _, __, count, ___, timeout_s):
+    def on_read(self, _, channels, count, __, timeout_s):
         server, antenna = self.server, self.server.antenna
         self._stall(RX)
         if self.next_read is None:
@@ -114,10 +114,10 @@ class _Line(socketserver.StreamRequestHandler):
                 return OVERFLOW, 0, 0, b""
             size = round(_CHUNK_S * antenna.rate_hz)
             antenna.wait_for(self.next_read + size)
-            self.unread = from_counts(antenna.capture(self.next_read, size))
+            self.unread = np.atleast_2d(from_counts(antenna.capture(self.next_read, size)))[:channels].T
         samples, self.unread = np.split(self.unread, [min(count, PACKET)])
         time_ns, self.next_read = server.to_ns(self.next_read), self.next_read + len(samples)
-        return len(samples), HAS_TIME * bool(server.values["timed", 0]), time_ns, samples.tobytes()
+        return len(samples), HAS_TIME * bool(server.values["timed", 0]), time_ns, samples.T.tobytes()
 
     def on_write(self, _, flags, count, time_ns, __):
         server, antenna = self.server, self.server.antenna

@@ -27,7 +27,8 @@ struct Call {
 
 class Line {
 public:
-    Line(const std::string &path, int direction) : direction(direction), fd(socket(AF_UNIX, SOCK_STREAM, 0)) {
+    Line(const std::string &path, int direction, size_t channels = 1)
+        : direction(direction), channels(channels), fd(socket(AF_UNIX, SOCK_STREAM, 0)) {
         sockaddr_un address{AF_UNIX, {}};
         path.copy(address.sun_path, sizeof address.sun_path - 1);
         if (connect(fd, reinterpret_cast<sockaddr *>(&address), sizeof address) != 0) {
@@ -37,17 +38,19 @@ public:
     }
     ~Line() { close(fd); }
 
-    Call ask(const char *verb, Call call = {}, const void *outgoing = nullptr, void *incoming = nullptr) {
+    Call ask(const char *verb, Call call = {}, const void *outgoing = nullptr, void *const *incoming = nullptr) {
         std::lock_guard<std::mutex> turn(mutex);
         std::strncpy(call.verb, verb, sizeof call.verb - 1);
         put(&call, sizeof call);
         if (outgoing) put(outgoing, call.count * 8);
         take(&call, sizeof call);
-        if (incoming && call.count > 0) take(incoming, call.count * 8);
+        for (size_t channel = 0; incoming && call.count > 0 && channel < channels; channel++)
+            take(incoming[channel], call.count * 8);
         return call;
     }
 
     const int direction;
+    const size_t channels;
 
 private:
     void put(const void *bytes, ssize_t size) { require(send(fd, bytes, size, MSG_NOSIGNAL) == size); }
@@ -108,9 +111,9 @@ public:
         control.ask("set_time", {{}, 0, what == "PPS", 0, time_ns});
     }
 
-    Stream *setupStream(int direction, const std::string &format, const std::vector<size_t> &, const Kwargs &) override {
+    Stream *setupStream(int direction, const std::string &format, const std::vector<size_t> &channels, const Kwargs &) override {
         if (format != "CF32") throw std::runtime_error("only CF32 is emulated");
-        return reinterpret_cast<Stream *>(new Line(path, direction));
+        return reinterpret_cast<Stream *>(new Line(path, direction, channels.empty() ? 1 : channels.size()));
     }
     void closeStream(Stream *stream) override { delete &line(stream); }
     size_t getStreamMTU(Stream *) const override { return 2040; }
@@ -121,7 +124,8 @@ public:
         return line(stream).ask("deactivate", {{}, line(stream).direction}).count;
     }
     int readStream(Stream *stream, void *const *buffers, size_t count, int &flags, long long &time_ns, long timeout_us) override {
-        return unpack(line(stream).ask("read", {{}, 0, 0, int64_t(count), 0, timeout_us}, nullptr, buffers[0]), flags, time_ns);
+        const Call call{{}, 0, int32_t(line(stream).channels), int64_t(count), 0, timeout_us};
+        return unpack(line(stream).ask("read", call, nullptr, buffers), flags, time_ns);
     }
     int writeStream(Stream *stream, const void *const *buffers, size_t count, int &flags, long long time_ns, long timeout_us) override {
         return line(stream).ask("write", {{}, 0, flags, int64_t(count), time_ns, timeout_us}, buffers[0]).count;

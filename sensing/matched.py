@@ -1,0 +1,155 @@
+"""The matched filter: from a slot's samples to the delay, Doppler and bearing of its strongest echo.
+
+Each of the three is the frequency of a tone: across subcarriers, across pulses and across antennas. A coarse
+search finds the peak in all at once, and Newton's method climbs it, which is the maximum-likelihood estimate.
+"""
+
+import math
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+from scipy import fft
+
+from ..base import Complexes, Floats, kernel
+from .settings import SensingSettings
+
+NEAREST_REPLICA_HZ = 500.0
+"""A line counts as a replica from this far off the peak, so the surface steps every 2 ms or sooner."""
+
+_OVERSAMPLING = 2
+_NOISE_CELLS = 1024
+_LOST_PULSE = 0.05
+
+
+class Sighting(NamedTuple):
+    range_m: float
+    cosine: float
+    radial_m_s: float
+    """Positive when it recedes."""
+    snr: float
+    replica_snr: float
+    """Of the strongest other line from the same bearing."""
+    replica_offset_hz: float
+
+
+@kernel
+def _climb(series: Complexes, cycles: float) -> tuple[float, Complexes]:
+    """The periodogram's peak near `cycles` a sample, and the weights that sum a tone of that frequency."""
+    count = len(series)
+    weights = np.empty(count, np.complex64)
+    for _ in range(4):
+        turn, weight = np.exp(-2j * np.pi * cycles), 1.0 + 0j
+        level = slope = bend = 0j
+        for index in range(count):
+            weights[index], term = weight, series[index] * weight
+            level, slope, bend = level + term, slope + index * term, bend + index * index * term
+            weight *= turn
+        curvature = (bend * level.conjugate()).real - abs(slope) ** 2
+        if curvature <= 0:
+            break
+        step = (slope * level.conjugate()).imag / curvature / (2 * np.pi)
+        cycles += min(max(step, -0.3 / count), 0.3 / count)
+    return (cycles + 0.5) % 1 - 0.5, weights
+
+
+def _power_map(pulses: Complexes) -> Floats:
+    """(..., pulses, antennas) to (..., Doppler, bearing)."""
+    count, antennas = pulses.shape[-2:]
+    by_doppler = fft.fft(pulses, _OVERSAMPLING * count, axis=-2)
+    return np.asarray(np.abs(fft.fft(by_doppler, _OVERSAMPLING * antennas, axis=-1)) ** 2)
+
+
+def _peak(pulses: Complexes, power: Floats) -> tuple[float, Complexes, float, Complexes]:
+    """Cycles a pulse with their weights, and cycles an antenna with theirs."""
+    row, column = divmod(int(power.argmax()), power.shape[1])
+    turns = column / power.shape[1]
+    series = pulses @ np.exp(-2j * np.pi * turns * np.arange(pulses.shape[1])).astype(np.complex64)
+    cycles, in_time = _climb(series, row / len(power))
+    turns, across = _climb(in_time @ pulses, turns)
+    return *_climb(pulses @ across, cycles), turns, across
+
+
+@cache
+def _taper(count: int) -> Floats:
+    taper = np.sin(np.pi * (np.arange(count) + 0.5) / count)
+    return np.asarray(taper / np.sqrt(np.mean(taper**2)), np.float32)
+
+
+def measure(pulses: Complexes, range_m: float, settings: SensingSettings) -> Sighting:
+    """`pulses` is complex64 (pulses, antennas), from the range cell at `range_m`."""
+    power = _power_map(pulses)
+    cycles, in_time, turns, across = _peak(pulses, power)
+    cells = power.ravel()[:: power.size // _NOISE_CELLS | 1]
+    noise = float(np.partition(cells, len(cells) // 2)[len(cells) // 2]) / math.log(2) or math.inf
+    series = pulses @ across
+    line = in_time @ series
+    # With the peak moved to 0 Hz and taken out, a replica stands at the surface's rate of steps.
+    others = np.abs(fft.fft((series * in_time - line / len(series)) * _taper(len(series)), len(power)))
+    guard = math.ceil(NEAREST_REPLICA_HZ / settings.pulse_rate_hz * len(power))
+    replica = guard + int(others[guard : len(power) - guard + 1].argmax())
+    return Sighting(
+        range_m,
+        -2 * turns,
+        cycles * settings.pulse_rate_hz / settings.hertz_per_m_s,
+        float(abs(line)) ** 2 / noise,
+        float(others[replica]) ** 2 / noise,
+        ((replica / len(power) + 0.5) % 1 - 0.5) * settings.pulse_rate_hz,
+    )
+
+
+def doppler_spectrum(pulses: Complexes, cosine: float) -> Floats:
+    """Power over the noise from one bearing, from minus to plus half the pulse rate."""
+    series = pulses @ np.exp(1j * np.pi * cosine * np.arange(pulses.shape[1]))
+    power = np.abs(fft.fftshift(fft.fft(series * _taper(len(series)), _OVERSAMPLING * len(series)))) ** 2
+    return np.asarray(power / (np.median(power) / math.log(2) or math.inf))
+
+
+class MatchedFilter:
+    """`code` is one period of the pulse. A window is as long, and an echo in it is the code, turned round."""
+
+    def __init__(self, code: Complexes, settings: SensingSettings) -> None:
+        self._settings, self._length = settings, len(code)
+        self._spectrum = fft.fftshift(fft.fft(code))
+        self._cycles = fft.fftshift(fft.fftfreq(len(code)))
+
+    def _references(self, delays: Floats) -> Complexes:
+        """(samples, delays): the conjugate of the code at each delay, in samples."""
+        delayed = self._spectrum[:, None] * np.exp(-2j * np.pi * np.outer(self._cycles, delays))
+        return np.asarray(fft.ifft(fft.ifftshift(delayed, axes=0), axis=0).conj(), np.complex64)
+
+    def _cells(self, windows: Complexes, delays: Floats) -> Complexes:
+        """(delays, pulses, antennas)."""
+        cells = self._references(delays).T @ windows.reshape(-1, self._length).T
+        return cells.reshape(len(delays), *windows.shape[:2])
+
+    def in_gate(self, windows: Complexes, gate_m: tuple[float, float]) -> tuple[Sighting, Complexes]:
+        """The strongest echo between two ranges in (pulses, antennas, samples), and its range cell."""
+        near, far = (range_m / self._settings.metres_per_sample for range_m in gate_m)
+        delays = np.linspace(near, far, math.ceil(far - near) + 1)
+        cells = self._cells(windows, delays)
+        power = _power_map(cells)
+        best = int(power.argmax()) // power[0].size
+        _, in_time, _, across = _peak(cells[best], power[best])
+        pulse = across @ (in_time @ windows.reshape(len(windows), -1)).reshape(-1, self._length)
+        by_subcarrier = (fft.fftshift(fft.fft(pulse)) * self._spectrum.conj()).astype(np.complex64)
+        cycles, _ = _climb(by_subcarrier, -delays[best] / self._length)
+        delay = -cycles % 1 * self._length
+        pulses = self._cells(windows, np.array([delay]))[0]
+        return measure(pulses, delay * self._settings.metres_per_sample, self._settings), pulses
+
+    def beside_leak(self, windows: Complexes) -> tuple[Sighting | None, Complexes]:
+        """The strongest moving echo, where the band is so narrow that all lies in one range cell.
+
+        The transmitter's own leak marks that cell, and shows any offset between the two oscillators. If it
+        is missing from any pulse there is no sighting, since the gap would spread over every Doppler.
+        """
+        cells = self._cells(windows, np.arange(self._length, dtype=float))
+        pulses = cells[np.sum(np.abs(cells) ** 2, axis=(1, 2)).argmax()]
+        levels = np.sum(np.abs(pulses) ** 2, axis=1)
+        if levels.min() <= _LOST_PULSE * np.median(levels):
+            return None, pulses
+        _, steadying = _climb(np.ascontiguousarray(pulses[:, 0]), 0.0)
+        pulses = pulses * steadying[:, None]
+        pulses -= pulses.mean(axis=0)
+        return measure(pulses, math.nan, self._settings), pulses
