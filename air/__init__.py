@@ -2,14 +2,16 @@
 
 from .capacity import secret_key_capacity
 from .channel import Channel
-from .server import serve_air
+from .server import MOVES, Move, serve_air
 from .settings import AirSettings, FrontEndSettings, Placement, Position
 from .world import Scene, World
 
 __all__ = [
+    "MOVES",
     "AirSettings",
     "Channel",
     "FrontEndSettings",
+    "Move",
     "Placement",
     "Position",
     "Scene",

@@ -12,9 +12,10 @@ from scipy import special
 
 from ..base import SPEED_OF_LIGHT_M_S, Complexes, Floats
 from .fading import Fading
-from .settings import AirSettings, Placement
+from .settings import AirSettings, Placement, Position
 
 _NEAREST_M = 1.0  # the path loss stops falling here
+_OWN_SHARE = 1e-12  # of a link's fading, so that two links that are one can still be factored
 _LINE_OF_SIGHT_COSINE = 0.7  # of its angle to the direction of motion
 
 
@@ -29,32 +30,38 @@ class Channel:
         frequency_hz: float,
         rng: np.random.Generator,
     ) -> None:
-        self._settings = settings
+        self._settings, self._placements = settings, dict(placements)
         links = [(sender, listener) for sender in senders for listener in placements if listener != sender]
+        # Alice's and Bob's come first, so that moving anyone else leaves their channel as it is.
+        links.sort(key=lambda link: set(link) != set(senders[:2]))
         self._index = {link: index for index, link in enumerate(links)}
-        sources = np.array([placements[sender].position_m for sender, _ in links])
-        sinks = np.array(
-            [np.add(placements[n].position_m, [placements[n].antenna_spacing_m, 0]) for _, n in links]
-        )
         self._wavelength_m = SPEED_OF_LIGHT_M_S / frequency_hz
+        self.delays_s, powers = settings.delay_profile()
+        self._amplitudes = np.sqrt(powers / (1 + settings.rician_k)).astype(np.float32)
+        self._fading = Fading(settings.doppler_hz, settings.doppler_spectrum, len(links) * len(powers), rng)
+        self._lay_out()
+
+    def move(self, name: str, position_m: Position) -> None:
+        self._placements[name] = self._placements[name].model_copy(update={"position_m": position_m})
+        self._lay_out()
+
+    def _lay_out(self) -> None:
+        places = self._placements
+        sources = np.array([places[sender].position_m for sender, _ in self._index])
+        sinks = np.array(
+            [np.add(places[n].position_m, [places[n].antenna_spacing_m, 0]) for _, n in self._index]
+        )
         self._distances_m = np.linalg.norm(sources - sinks, axis=1)
 
         def alike(first: Floats, second: Floats) -> Floats:
             apart_m = np.linalg.norm(first[:, None] - second[None], axis=2)
             return np.asarray(special.j0(2 * np.pi * apart_m / self._wavelength_m))
 
-        covariance = alike(sources, sources) * alike(sinks, sinks) + alike(sources, sinks) * alike(
-            sinks, sources
-        )
+        covariance = alike(sources, sources) * alike(sinks, sinks)
+        covariance += alike(sources, sinks) * alike(sinks, sources)
         spreads = np.sqrt(covariance.diagonal())
-        variances, directions = np.linalg.eigh(covariance / np.outer(spreads, spreads))
-        is_real = variances > 1e-9
-        self._mixing = (directions[:, is_real] * np.sqrt(variances[is_real])).astype(np.complex64)
-        self.delays_s, powers = settings.delay_profile()
-        self._amplitudes = np.sqrt(powers / (1 + settings.rician_k)).astype(np.float32)
-        self._fading = Fading(
-            settings.doppler_hz, settings.doppler_spectrum, is_real.sum() * len(powers), rng
-        )
+        correlation = covariance / np.outer(spreads, spreads) + _OWN_SHARE * np.eye(len(spreads))
+        self._mixing = np.linalg.cholesky(correlation).astype(np.complex64)
 
     def path_gain(self, sender: str, listener: str) -> float:
         """Mean power, relative to that at the reference distance."""

@@ -55,6 +55,10 @@ class FrontEnd:
             rng.uniform(0, 2 * np.pi),
         )
 
+    def send_amplitude(self, times_s: Floats) -> Floats:
+        wander_db = self._settings.power_wander_db * np.cos(self._gain_rate * times_s + self._gain_phase)
+        return np.asarray(np.sqrt(db_to_power(wander_db)), np.float32)
+
     def send_response(self, frequencies: Floats) -> Complexes:
         """At frequencies in cycles a sample."""
         return _filter_response(self._send_filter, frequencies)
@@ -63,8 +67,9 @@ class FrontEnd:
         return _filter_response(self._receive_filter, frequencies)
 
     def modulate(self, bursts: Complexes) -> Complexes:
-        """What leaves the mixer, for complex64 (bursts, samples)."""
-        mixed = bursts + np.complex64(self._send_image) * bursts.conj() + np.complex64(self._leakage)
+        """What leaves the amplifier, for complex64 (bursts, samples)."""
+        compression = float(np.sqrt(db_to_power(self._settings.distortion_db) / 2))
+        mixed = _mix_up(bursts, complex(self._send_image), complex(self._leakage), compression)
         self._add_phase_noise(mixed)
         return mixed
 
@@ -99,6 +104,22 @@ def _filter_response(shape_db: Floats, frequencies: Floats) -> Complexes:
 
     power = np.mean(np.abs(response(np.linspace(-1, 1, 53))) ** 2)
     return np.asarray(response(frequencies / _BAND_EDGE) / np.sqrt(power), np.complex64)
+
+
+@kernel
+def _mix_up(bursts: Complexes, image: complex, leakage: complex, compression: float) -> Complexes:
+    """The cubic term is scaled to each burst's own power, and leaves a Gaussian signal's gain as it is."""
+    mixed = np.empty_like(bursts)
+    mirror, carrier, depth = np.complex64(image), np.complex64(leakage), np.float32(compression)
+    for row, burst in enumerate(bursts):
+        energy = np.float32(1e-30)
+        for sample in burst:
+            energy += sample.real**2 + sample.imag**2
+        scale = np.float32(len(burst)) / energy
+        for i in range(len(burst)):
+            gain = np.float32(1) - depth * (scale * (burst[i].real ** 2 + burst[i].imag ** 2) - np.float32(2))
+            mixed[row, i] = (burst[i] + mirror * np.conj(burst[i]) + carrier) * gain
+    return mixed
 
 
 @kernel

@@ -1,36 +1,100 @@
-"""The air's process. It serves one frame at a time, on a virtual clock."""
+"""The air's process. It serves the radios turn by turn, on a virtual clock."""
 
-import itertools
+import heapq
 import time
+from collections import defaultdict
+from typing import Any
 
+import msgspec
+
+from ..base import Ints
 from ..links import Link, Switchboard, ready
 from ..radio import Exchange, air_link_name
+from .settings import Position
 from .world import Scene, Transmission, World
+
+MOVES = "air.moves"
+"""The link that takes a `Move`."""
 
 _MEMORY_S = 1.0
 _CLOCK_ERROR = 60e-6
 
 
+class Move(msgspec.Struct, frozen=True):
+    node: str
+    position_m: Position
+
+
 def serve_air(scene: Scene, switchboard: Switchboard) -> None:
-    """Serve until the process is ended. A frame is heard once every sender has handed in its bursts."""
-    world = World(scene)
-    links: dict[str, Link[Exchange]] = {
-        name: switchboard.bind(air_link_name(name), Exchange) for name in scene.placements
-    }
-    started = 0.0
-    for frame in itertools.count():
-        work: dict[str, Exchange] = {}
-        transmissions: dict[str, Transmission] = {}
-        while waiting := [name for name in scene.senders if name not in work]:
-            arrived = ready([links[name] for name in waiting])
-            name = next(name for name in waiting if links[name] in arrived)
-            work[name] = links[name].receive()
-            transmissions[name] = world.transmit(name, work[name])
-        in_order = [transmissions[name] for name in scene.senders]
-        times_s = work[scene.senders[0]].listen_ticks / scene.radio.sample_rate_hz
-        started = started if frame else time.monotonic()
-        if scene.air.paced:
-            time.sleep(max(started + times_s[-1] - time.monotonic(), 0))
-        for name, link in links.items():
-            link.send(world.listen(name, work[name] if name in work else link.receive(), in_order))
-        world.channel.forget_before(times_s[0] * (1 - _CLOCK_ERROR) - _MEMORY_S)
+    """Serve until the process is ended."""
+    links: dict[Link[Any], str] = {switchboard.bind(air_link_name(n), Exchange): n for n in scene.placements}
+    moves = switchboard.bind(MOVES, Move)
+    air, pace = _Air(scene), Pace(is_on=scene.air.paced)
+    replies = {name: link for link, name in links.items()}
+    while True:
+        for link in ready([*links, moves], pace.wait_s()):
+            message = link.receive()
+            if link is moves:
+                air.world.move(message.node, message.position_m)
+            else:
+                air.take(links[link], message)
+        for name, work in air.complete():
+            end_s = (work.listen_ticks[-1] + work.window_samples) / scene.radio.sample_rate_hz
+            pace.hold(end_s, name, air.hear(name, work))
+            pace.release(replies)
+        pace.release(replies)
+
+
+class Pace:
+    """It holds samples back until the wall clock reaches the last of them."""
+
+    def __init__(self, *, is_on: bool) -> None:
+        self._is_on, self._started_s = is_on, 0.0
+        self._held: list[tuple[float, str, Ints]] = []
+
+    def start(self) -> float:
+        """When the air's time is 0, on the monotonic clock."""
+        return time.monotonic()
+
+    def hold(self, air_s: float, name: str, counts: Ints) -> None:
+        self._started_s = self._started_s or self.start()
+        heapq.heappush(self._held, (self._started_s + air_s * self._is_on, name, counts))
+
+    def wait_s(self) -> float | None:
+        return max(self._held[0][0] - time.monotonic(), 0) if self._held else None
+
+    def release(self, links: dict[str, Link[Any]]) -> None:
+        while self._held and self._held[0][0] <= time.monotonic():
+            _, name, counts = heapq.heappop(self._held)
+            links[name].send(counts)
+
+
+class _Air:
+    def __init__(self, scene: Scene) -> None:
+        self.world, self._scene = World(scene), scene
+        self._sent: defaultdict[int, list[Transmission]] = defaultdict(list)
+        self._waiting: dict[str, Exchange] = {}
+        # A radio that listens in a turn has sent all that it will in that turn.
+        self._turns = dict.fromkeys(scene.placements, -1)
+        self._times_s = dict.fromkeys(scene.placements, 0.0)
+
+    def take(self, name: str, work: Exchange) -> None:
+        if len(work.send_ticks):
+            self._sent[work.turn].append(self.world.transmit(name, work))
+        if len(work.listen_ticks):
+            self._waiting[name], self._turns[name] = work, work.turn
+            self._times_s[name] = work.listen_ticks[0] / self._scene.radio.sample_rate_hz
+            for turn in [turn for turn in self._sent if turn < min(self._turns.values())]:
+                del self._sent[turn]
+            self.world.channel.forget_before(min(self._times_s.values()) * (1 - _CLOCK_ERROR) - _MEMORY_S)
+
+    def complete(self) -> list[tuple[str, Exchange]]:
+        """The waiting captures for which every sender's bursts are in."""
+        turn = min(self._turns[name] for name in self._scene.senders)
+        names = [n for n in self._scene.placements if n in self._waiting and self._waiting[n].turn <= turn]
+        return [(name, self._waiting.pop(name)) for name in names]
+
+    def hear(self, name: str, work: Exchange) -> Ints:
+        # In a fixed order, so that it does not matter which radio was quicker.
+        in_order = sorted(self._sent[work.turn], key=lambda sent: self._scene.senders.index(sent.sender))
+        return self.world.listen(name, work, in_order)

@@ -31,6 +31,10 @@ class FrontEndSettings(Settings):
     dc_dbfs: float = Field(-45.0, ge=-200, le=-10)
     """The receiver's DC offset. The transmitter's carrier leaks at the same level below its signal."""
     iq_image_db: float = Field(-43.0, ge=-200, le=-10)
+    distortion_db: float = Field(-40.0, ge=-200, le=-10)
+    """What the transmitter's amplifier adds by compressing, relative to its signal."""
+    power_wander_db: float = Field(0.0, ge=0, le=20)
+    """How far the transmit power swings to each side, over minutes."""
     converter_bits: int = Field(12, ge=4, le=16)
 
 

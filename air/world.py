@@ -8,16 +8,15 @@ import numpy as np
 from scipy import fft
 
 from ..base import Complexes, Floats, Ints, db_to_power, kernel
-from ..radio import FFT_SIZE, SUBCARRIERS, Exchange, RadioSettings
+from ..radio import TRAINING_GAIN, Exchange, RadioSettings
 from ..radio.simulated import NOMINAL_GAIN_DB
 from .channel import Channel
 from .front_end import FrontEnd
-from .settings import AirSettings, Placement
+from .settings import AirSettings, Placement, Position
 
 _LEAD_SAMPLES = 16  # room for the ringing of a fractional delay
 _TAIL_SAMPLES = 48  # and for the channel's delays
 _HEADROOM_DB = 18.0
-_TRAINING_GAIN = 2 * FFT_SIZE / len(SUBCARRIERS)  # two symbols, their power gathered on the used subcarriers
 
 
 @dataclass(frozen=True)
@@ -28,6 +27,7 @@ class Scene:
     radio: RadioSettings
     placements: Mapping[str, Placement]
     senders: tuple[str, ...]
+    """Alice and Bob, then any others."""
     seed: int
     session: int = 0
     """A restarted run keeps its radios, but must not see the same fading again."""
@@ -60,6 +60,15 @@ class World:
             n: FrontEnd(scene.air.front_end, scene.radio, rng) for n, rng in self._rngs.items()
         }
         self._steering = cache(self._tap_responses)
+        # Each receiver's gain is set once, for Alice's and Bob's probes.
+        self._loudest = {
+            name: max(self.channel.path_gain(sender, name) for sender in scene.senders[:2] if sender != name)
+            for name in scene.placements
+        }
+
+    def move(self, name: str, position_m: Position) -> None:
+        self.channel.move(name, position_m)
+        self._steering.cache_clear()
 
     def transmit(self, sender: str, work: Exchange) -> Transmission:
         front_end = self.front_ends[sender]
@@ -84,10 +93,8 @@ class World:
 
     def digitize(self, listener: str, work: Exchange, windows: Complexes) -> Ints:
         scene = self._scene
-        noise_power = _TRAINING_GAIN / float(db_to_power(scene.air.snr_db))
-        loudest = max(
-            self.channel.path_gain(sender, listener) for sender in scene.senders if sender != listener
-        )
+        noise_power = TRAINING_GAIN / float(db_to_power(scene.air.snr_db))
+        loudest = self._loudest[listener]
         gain = np.sqrt(
             db_to_power(work.rx_gain_db - NOMINAL_GAIN_DB - _HEADROOM_DB) / (loudest + noise_power)
         )
@@ -124,9 +131,9 @@ class World:
 
         times_s, carrier_hz = transmission.times_s[bursts], transmission.frequency_hz
         own, theirs = self.front_ends[listener].crystal, self.front_ends[sender].crystal
-        spectra = self.channel.taps(sender, listener, times_s) @ self._steering(
-            sender, listener, size, carrier_hz
-        )
+        taps = self.channel.taps(sender, listener, times_s)
+        taps *= self.front_ends[sender].send_amplitude(times_s)[:, None]
+        spectra = taps @ self._steering(sender, listener, size, carrier_hz)
         own_error = own.rate_error(times_s)
         offsets = (arrivals_s[bursts] - starts_s[rows]) * rate_hz * (1 + own_error)
         _delay(spectra, transmission.spectra, bursts, offsets - np.rint(offsets))

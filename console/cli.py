@@ -6,10 +6,24 @@ from collections.abc import Sequence
 
 from cyclopts import CycloptsError
 
-from . import analysis_commands, key_commands, radio_commands, study_commands, trace_commands
+from . import (
+    analysis_commands,
+    dashboard_commands,
+    key_commands,
+    radio_commands,
+    study_commands,
+    trace_commands,
+)
 from .app import app
 
-for _module in (key_commands, radio_commands, trace_commands, analysis_commands, study_commands):
+for _module in (
+    key_commands,
+    dashboard_commands,
+    radio_commands,
+    trace_commands,
+    analysis_commands,
+    study_commands,
+):
     for _command in _module.COMMANDS:
         app.command(_command)
 

@@ -18,7 +18,7 @@ def show_progress(duration_s: float | None) -> Iterator[Callable[[Progress], Non
     """Yields a function to call with the run's progress. It prints a line a block or notice, above a bar."""
     console = plain_console(stderr=True)
     columns = BarColumn(bar_width=16), TextColumn("{task.description}")
-    blocks_shown, notices_shown, refreshed = 0, 0, 0.0
+    blocks_shown, notices_shown, alarms_shown, refreshed = 0, 0, 0, 0.0
     # It refreshes from this thread only, because the nodes are forked while it is open.
     with ProgressBar(
         *columns,
@@ -32,7 +32,7 @@ def show_progress(duration_s: float | None) -> Iterator[Callable[[Progress], Non
         task = bar.add_task("starting (a first run compiles for about a minute)", total=duration_s)
 
         def watch(progress: Progress) -> None:
-            nonlocal blocks_shown, notices_shown, refreshed
+            nonlocal blocks_shown, notices_shown, alarms_shown, refreshed
             for block in progress.blocks[blocks_shown:]:
                 outcome = (
                     f"{block.key_bits:,} bits confirmed"
@@ -40,6 +40,11 @@ def show_progress(duration_s: float | None) -> Iterator[Callable[[Progress], Non
                     else f"no key: {block.outcome.reason}"
                 )
                 console.print(f"{block.start_s:7.1f} s to {block.end_s:6.1f} s  {outcome}", soft_wrap=True)
+            for alarm in progress.alarms[alarms_shown:]:
+                console.print(
+                    f"{alarm.start_s:7.1f} s  ALARM: {alarm.kind} ({alarm.evidence})", soft_wrap=True
+                )
+            alarms_shown = len(progress.alarms)
             for notice in progress.notices[notices_shown:]:
                 console.print(notice, soft_wrap=True)
             blocks_shown, notices_shown = len(progress.blocks), len(progress.notices)

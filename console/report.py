@@ -15,8 +15,10 @@ _LEDGER_LINES = {
     "parameters": "disclosed: parameters",
     "finite_length_margin": "margin: finite length",
     "hashing_margin": "margin: hashing",
+    "spent": "spent on renewing the pilots' key",
     "unused": "unused: rounding, blocks without a key",
 }
+_MOST_STRETCHES = 12
 
 
 def print_summary(summary: Summary) -> None:
@@ -36,8 +38,11 @@ def print_summary(summary: Summary) -> None:
         console.print("", _ledger(summary), sep="\n")
     if summary["bob"] or any(summary["eves"].values()):
         console.print("", _listeners(summary), sep="\n")
+    if summary.get("attacks") or summary.get("alarms") or len(summary.get("detectors", ())) > 2:
+        for figures in (*_stretches(summary), _detectors(summary)):
+            console.print("", figures, sep="\n")
     console.print("", _threat(summary["threat_model"]), sep="\n")
-    console.print(f"Keys, transcript and summary: {summary['out']}", soft_wrap=True)
+    console.print(f"Keys, logs and summary: {summary['out']}", soft_wrap=True)
 
 
 def _yield(summary: Summary) -> str:
@@ -67,6 +72,12 @@ def _notes(summary: Summary) -> Iterator[str]:
                 f"{n} {what.replace('_', ' ')}" for what, n in counts.items() if what != "identity" and n
             ]:
                 yield f"{where}: {', '.join(found)}."
+        for name, lost in summary["unwritten"].items():
+            if lost["cause"]:
+                amounts = f"{lost['rows']:,} rows and {lost['samples']:,} samples"
+                yield f"{name} could not write {amounts}: {lost['cause']}."
+            if lost["rotated_samples"]:
+                yield f"{name}'s oldest {lost['rotated_samples']:,} samples made room for newer ones."
         return
     reduction = summary["reduction"]
     if dropped := summary["dropped_rows"]:
@@ -84,6 +95,8 @@ def _ledger(summary: Summary) -> Table:
     figures = table("Ledger", "bits")
     figures.add_row("  entropy, given Alice's past", f"{ledger['entropy']:,}")
     for name, label in _LEDGER_LINES.items():
+        if name == "spent" and not ledger[name]:
+            continue
         is_shortfall = name == "unused" and ledger[name] < 0
         figures.add_row(
             "+ shortfall" if is_shortfall else f"- {label}",
@@ -113,12 +126,36 @@ def _listeners(summary: Summary) -> Table:
     return figures
 
 
+def _stretches(summary: Summary) -> Iterator[Table]:
+    rows = [(attack, f"{'software ' * attack['software']}Eve: ") for attack in summary["attacks"]]
+    rows += [(alarm, "alarm: ") for alarm in summary["alarms"]]
+    stretches = Table("From", "To", "", box=None, pad_edge=False)
+    for stretch, who in sorted(rows, key=lambda row: row[0]["start_s"])[:_MOST_STRETCHES]:
+        what = f"{who}{stretch['kind']} ({stretch['evidence']})"
+        stretches.add_row(f"{stretch['start_s']:.2f} s", f"{stretch['end_s']:.2f} s", what)
+    if len(rows) > _MOST_STRETCHES:
+        stretches.add_row("", "", f"and {len(rows) - _MOST_STRETCHES} more, in the summary")
+    if rows:
+        yield stretches
+
+
+def _detectors(summary: Summary) -> Table:
+    figures = table("Windows that were flagged", "honest", "attacked")
+    for name, score in summary["detectors"].items():
+        counts = ((score["false_alarms"], score["honest"]), (score["detected"], score["attacked"]))
+        figures.add_row(f"  {name}", *(f"{flagged:,} of {windows:,}" for flagged, windows in counts))
+    return figures
+
+
 def _threat(threat: Summary) -> str:
     declared = f"a declared Eve at correlation {threat['eve_correlation']:g}"
     recorded = ", ".join(threat["recorded_eves"])
     eve = f"the worse of {declared} and the recorded {recorded}" if recorded else declared
     worst = f" (here: {threat['worst_eve']})" if recorded and threat["worst_eve"] else ""
+    sends = (
+        "The probes are keyed, in case she transmits" if threat["keyed_probes"] else "She does not transmit"
+    )
     return (
-        f"Threat model: Eve only listens, to the air and to the whole discussion. She is {eve}{worst}. "
+        f"Threat model: Eve hears the air and the whole discussion. She is {eve}{worst}. {sends}. "
         f"Epsilon is {threat['epsilon']:g}, if the count's model holds."
     )

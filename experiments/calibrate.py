@@ -8,7 +8,7 @@ import numpy as np
 
 from ..base import InputError, RunError, power_to_db
 from ..calibration import Calibration, Corrections, Survey, diagnose, estimate, load_calibration
-from ..nodes import ALICE, BOB, SENDERS, Progress, Schedule
+from ..nodes import ALICE, BOB, SENDERS, Progress
 from .experiment import NO_CALIBRATION, Experiment
 from .session import Session, choose_seed
 from .summary import Summary
@@ -82,9 +82,7 @@ def calibrate(
             conditions_of(experiment),
             seed if experiment.is_simulated else None,
             estimate.frequency_offset_ppm(before.at_bob, experiment.radio),
-            estimate.sample_clock_offset_ppm(
-                before.at_bob, Schedule(experiment.radio, experiment.probing).period_ticks
-            ),
+            estimate.sample_clock_offset_ppm(before.at_bob, experiment.survey_schedule.period_ticks),
             nodes,
         )
         after = surveyor.survey(experiment, _SURVEY_S, "checking", nodes)
@@ -135,7 +133,7 @@ class _Surveyor:
         self._testbed.run(session, duration_s + _SETTLING_S, progress, self._watch)
         if self._testbed.is_interrupted:
             raise RunError("interrupted, so nothing was saved")
-        return progress.survey(duration_s * probing.rate_hz, Schedule(experiment.radio, probing).delay(BOB))
+        return progress.survey(duration_s * probing.rate_hz, steady.survey_schedule.delay(BOB))
 
 
 def _settle_gains(experiment: Experiment, surveyor: _Surveyor) -> Experiment:

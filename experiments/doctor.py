@@ -10,7 +10,7 @@ from importlib import metadata
 import zmq
 
 from ..base import InputError, PlsbenchError
-from ..nodes import ALICE, SENDERS
+from ..nodes import ALICE
 from ..radio import Check, check_radio, open_hardware, pluto, soapy, switch_off
 from .calibrate import calibration_for
 from .experiment import Experiment
@@ -87,7 +87,7 @@ def _libraries(experiment: Experiment | None) -> Iterator[Check]:
 
 
 def _radio(experiment: Experiment, name: str) -> Iterator[Check]:
-    settings, transmits = experiment.nodes[name], name in SENDERS
+    settings, transmits = experiment.nodes[name], name in experiment.transmitters
     if settings.is_simulated:
         yield Check(f"{name}: radio", True, "simulated")
         return

@@ -1,5 +1,6 @@
 """The experiment file: every folder's settings, composed and checked against one another."""
 
+import math
 import re
 import tomllib
 from collections.abc import Sequence
@@ -12,7 +13,18 @@ from pydantic import Field, field_validator, model_validator
 from ..air import AirSettings, Placement, Position, Scene
 from ..base import InputError, Settings
 from ..keys import KeySettings
-from ..nodes import ALICE, BOB, ProbingSettings, Schedule
+from ..nodes import (
+    ALICE,
+    BOB,
+    SENDERS,
+    AttackSettings,
+    GuardSettings,
+    ProbingSettings,
+    RecordSettings,
+    Schedule,
+    UplinkSettings,
+)
+from ..nodes.guard import KEYED
 from ..radio import FFT_SIZE, GUARD, MAX_OFFSET_SUBCARRIERS, DeviceSettings, RadioSettings
 from .validation import apply_override, validate
 
@@ -20,6 +32,8 @@ FORMAT = 1
 NO_CALIBRATION = "none"
 _LARGEST_FILE_BYTES = 2**20
 _SHIPPED = "plsbench.hw_configs"
+_SURVEY_FRAME_S = 0.25
+_MOST_REAL_ATTACK_DB = 6.0  # above it the bursts would clip
 
 
 class NodeSettings(DeviceSettings, Placement):
@@ -36,6 +50,10 @@ class _Bob(NodeSettings):
 
 class _Eve(NodeSettings):
     position_m: Position = (5, 1)
+
+
+class _User(NodeSettings):
+    position_m: Position = (0, 5)
 
 
 class NetworkSettings(Settings):
@@ -62,10 +80,16 @@ class Experiment(Settings):
     radio: RadioSettings = RadioSettings()
     probing: ProbingSettings = ProbingSettings()
     keys: KeySettings = KeySettings()
+    guard: GuardSettings = GuardSettings()
+    uplink: UplinkSettings | None = None
+    attack: AttackSettings | None = None
+    record: RecordSettings = RecordSettings()
     air: AirSettings = AirSettings()
     alice: _Alice = _Alice()
     bob: _Bob = _Bob()
     eves: tuple[_Eve, ...] = Field((), max_length=16)
+    users: tuple[_User, ...] = Field((), max_length=7)
+    """Of the uplink, beside Bob."""
     network: NetworkSettings | None = None
 
     @field_validator("format")
@@ -77,7 +101,8 @@ class Experiment(Settings):
 
     @model_validator(mode="after")
     def _probe_fits(self) -> Self:
-        Schedule(self.radio, self.probing)
+        _check_uplink(self)
+        _check_attack(self)
         if real := [name for name, node in self.nodes.items() if not node.is_simulated]:
             if simulated := [name for name in self.nodes if name not in real]:
                 raise ValueError(
@@ -112,8 +137,38 @@ class Experiment(Settings):
         return tuple(f"eve{number}" for number in range(1, len(self.eves) + 1))
 
     @property
+    def user_names(self) -> tuple[str, ...]:
+        return tuple(f"user{number}" for number in range(2, len(self.users) + 2))
+
+    @property
     def nodes(self) -> dict[str, NodeSettings]:
-        return {ALICE: self.alice, BOB: self.bob, **dict(zip(self.eve_names, self.eves, strict=True))}
+        names = (*SENDERS, *self.eve_names, *self.user_names)
+        return dict(zip(names, (self.alice, self.bob, *self.eves, *self.users), strict=True))
+
+    @property
+    def transmitters(self) -> tuple[str, ...]:
+        is_eve_on_air = self.attack is not None and not self.attack.software
+        return (*SENDERS, *self.eve_names[:is_eve_on_air], *self.user_names)
+
+    @property
+    def most_attack_db(self) -> float:
+        is_on_hardware = not self.is_simulated and not (self.attack and self.attack.software)
+        return _MOST_REAL_ATTACK_DB if is_on_hardware else math.inf
+
+    @property
+    def schedule(self) -> Schedule:
+        """On the wall clock a frame is one window, so that each verdict comes at once."""
+        is_prompt = not self.is_simulated or self.air.paced or self.record.iq == "continuous"
+        frame_s = self.guard.window_s if is_prompt else None
+        return Schedule(self.radio, self.probing, self.guard, self.uplink, frame_s)
+
+    @property
+    def survey_schedule(self) -> Schedule:
+        return Schedule(self.radio, self.probing, even_frame_s=None if self.is_simulated else _SURVEY_FRAME_S)
+
+    def paced(self) -> "Experiment":
+        """For someone to watch, a simulation keeps to the wall clock."""
+        return self.model_copy(update={"air": self.air.model_copy(update={"paced": True})})
 
     @property
     def is_simulated(self) -> bool:
@@ -121,12 +176,49 @@ class Experiment(Settings):
 
     def with_node(self, name: str, **changes: str | float) -> "Experiment":
         nodes = self.nodes | {name: self.nodes[name].model_copy(update=changes)}
-        return self.model_copy(
-            update={ALICE: nodes.pop(ALICE), BOB: nodes.pop(BOB), "eves": tuple(nodes.values())}
-        )
+        lists = {"eves": self.eve_names, "users": self.user_names}
+        listed = {section: tuple(nodes[name] for name in names) for section, names in lists.items()}
+        return self.model_copy(update={ALICE: nodes[ALICE], BOB: nodes[BOB], **listed})
 
     def scene(self, seed: int, session: int = 0) -> Scene:
-        return Scene(self.air, self.radio, self.nodes, (ALICE, BOB), seed, session)
+        return Scene(self.air, self.radio, self.nodes, self.transmitters, seed, session)
+
+
+def _check_uplink(experiment: Experiment) -> None:
+    guard, uplink, users = experiment.guard, experiment.uplink, len(experiment.users) + 1
+    if not uplink:
+        if needy := [f"the detector {name}" for name in guard.in_use if name != KEYED] + ["users"] * (
+            users > 1
+        ):
+            raise ValueError(f"{needy[0]} can work only on the uplink; add an [uplink] section")
+    elif uplink.pilot_length <= (needed := users * (1 + guard.is_keyed)):
+        raise ValueError(
+            f"uplink.pilot_length should be above {needed} for {users} users, to leave room for noise"
+        )
+    if users > 1 and any(node.device.startswith("pluto:") for node in experiment.nodes.values()):
+        raise ValueError("PlutoSDRs have no hardware time, so their uplink has only Bob; remove the users")
+
+
+def _check_attack(experiment: Experiment) -> None:
+    attack, is_on_air = experiment.attack, experiment.attack and not experiment.attack.software
+    is_streamed = experiment.record.iq == "continuous" and experiment.is_simulated
+    if experiment.schedule.delay(BOB) >= 1 and (is_on_air or is_streamed):
+        needy = "an attacker on the air" if is_on_air else "simulated continuous IQ"
+        raise ValueError(f"{needy} needs each reply before the next probe; lower probing.turnaround_s")
+    if not attack or not is_on_air:
+        return
+    if not experiment.eves:
+        raise ValueError(
+            "the attacker is the first Eve; add one under [[eves]], or set attack.software = true"
+        )
+    if not experiment.is_simulated and not attack.on_air:
+        raise ValueError(
+            "Eve would transmit on a real radio; allow it by attack.on_air = true, or set attack.software"
+        )
+    if attack.power_db > experiment.most_attack_db:
+        raise ValueError(
+            f"attack.power_db above {experiment.most_attack_db:g} would clip; lower Eve's tx_backoff_db"
+        )
 
 
 def shipped_experiments() -> list[str]:
@@ -192,3 +284,7 @@ def _resolve_paths(table: dict[str, Any], path: Path) -> None:
             and value != NO_CALIBRATION
         ):
             section[key] = str(path.parent / value)
+    guard = table.get("guard")
+    for names in guard.values() if isinstance(guard, dict) else ():
+        if isinstance(names, list):
+            names[:] = [str(path.parent / n) if str(n).lower().endswith(".onnx") else n for n in names]

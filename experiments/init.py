@@ -1,7 +1,6 @@
 """Writing a new experiment file, and the keys for a testbed that spans hosts."""
 
 import json
-import re
 from pathlib import Path
 
 from ..base import InputError
@@ -9,10 +8,11 @@ from ..links import Keyring
 from .experiment import NetworkSettings, shipped_text
 from .validation import validate
 
+_SPARE_NODES = 4  # for Eves and users that are added later
 _NETWORK = """
 [network]                   # start each node on its own host: plsbench node NAME THIS_FILE
 address = {address:17} # Alice's host, which the others dial
-keys = {keys:20} # a host needs its own NAME.key_secret, and the others' NAME.key
+keys = {keys:20} # docs/hosts.md says which host gets which
 patience_s = 300            # how long a host waits for the others
 """
 
@@ -35,8 +35,8 @@ def init_experiment(path: Path, template: str, address: str | None = None) -> li
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}; choose another place") from error
     if address:
-        eves = max(
-            len(re.findall(r"^\[\[eves\]\]", text, re.MULTILINE)), 4
-        )  # spare ones, for Eves added later
-        Keyring(keys).create(["alice", "bob", *(f"eve{number + 1}" for number in range(eves))])
+        eves = [f"eve{number}" for number in range(1, _SPARE_NODES + text.count("[[eves]]") + 1)]
+        users = ["bob", *(f"user{number}" for number in range(2, _SPARE_NODES + text.count("[[users]]") + 2))]
+        Keyring(keys).create(["alice", *users, *eves])
+        Keyring(keys).create_pilot_secrets(users)
     return made

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from ..base import power_to_db
 from ..calibration import Corrections, Glimpse, diagnose
-from ..nodes import ALICE, BOB, Progress, Schedule
+from ..nodes import ALICE, BOB, Progress
 from .calibrate import calibration_for
 from .experiment import Experiment
 from .session import Session, choose_seed
@@ -26,8 +26,8 @@ def monitor(
     calibration = calibration_for(experiment)
     corrections = calibration.nodes if calibration else {}
     if duration_s is None:  # someone is watching, so a simulation keeps to the clock
-        experiment = experiment.model_copy(update={"air": experiment.air.model_copy(update={"paced": True})})
-    delay = Schedule(experiment.radio, experiment.probing).delay(BOB)
+        experiment = experiment.paced()
+    delay = experiment.survey_schedule.delay(BOB)
     reading: Summary = {"air_seconds": 0.0, "problems": []}
 
     def watch(progress: Progress) -> None:

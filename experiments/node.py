@@ -1,4 +1,4 @@
-"""Bob or an Eve on a host of their own: follow the orders from Alice's host until its run is over."""
+"""A node on a host of its own: follow the orders from Alice's host until its run is over."""
 
 import contextlib
 import time
@@ -12,6 +12,7 @@ from ..base import InputError, PlsbenchError, RunError
 from ..links import Bridge, Tunnel
 from ..nodes import ALICE, BOB, remote_links
 from ..traces import RunFolder
+from ..traces.run import Manifest, finish_recordings, is_run, write_manifest
 from .experiment import Experiment
 from .hosts import Order, Status, open_tunnel, state_of
 from .processes import interruptions
@@ -27,24 +28,24 @@ def serve_node(
     label: str = "run",
     tell: Callable[[str], None] = lambda _: None,
 ) -> Summary:
-    """Take part in surveys, and then in one run. Only this node's `device` comes from its own file."""
+    """Take part in surveys, and then in one run. Only its `device` and keys come from this host's file."""
     if not experiment.network:
         raise InputError("the experiment has no [network] section, so it runs on one host; use plsbench run")
     if name not in experiment.nodes or name == ALICE:
         raise InputError(f"the experiment has no node named {name}; it has {', '.join(experiment.nodes)}")
     # Only the run that left a folder unfinished may add to it.
-    folder = RunFolder(out, (BOB,)) if out and name == BOB and RunFolder(out).resumable_run() else None
+    owners = (BOB,) if name == BOB else ()
+    folder = RunFolder(out, owners) if out and RunFolder(out).resumable_run() else None
     if not folder:
         RunFolder.check_free(out)
     with interruptions() as signals, contextlib.closing(open_tunnel(experiment, name)) as tunnel:
-        if name == BOB and not folder:
-            folder = RunFolder.create(out, f"{label}-{name}", (BOB,))
+        folder = folder or RunFolder.create(out, f"{label}-{name}", owners)
         host = _Host(name, experiment, tunnel, folder, signals, tell)
         host.serve(experiment.network.patience_s)
         return {
             "node": name,
             "secret_bits": host.key_bits,
-            "out": str(folder.path) if folder else None,
+            "out": str(folder.path),
             "interrupted": bool(signals),
             "dropped_messages": dict(+tunnel.dropped),
         }
@@ -56,17 +57,17 @@ class _Host:
         name: str,
         experiment: Experiment,
         tunnel: Tunnel,
-        folder: RunFolder | None,
+        folder: RunFolder,
         signals: list[int],
         tell: Callable[[str], None],
     ) -> None:
         self._name, self._experiment, self._tunnel = name, experiment, tunnel
         self._folder, self._signals, self._tell = folder, signals, tell
-        self._status = Status(run=folder.resumable_run() if folder else "")
+        self._status = Status(run=folder.resumable_run())
 
     @property
     def key_bits(self) -> int:
-        return 8 * self._folder.key_path(BOB).stat().st_size if self._folder else 0
+        return 8 * self._folder.key_path(BOB).stat().st_size if self._name == BOB else 0
 
     def serve(self, patience_s: float) -> None:
         self._report()
@@ -94,17 +95,18 @@ class _Host:
                     heard_at = time.monotonic()
         finally:
             self._report(has_left=True)
+            finish_recordings(self._folder.path)
 
     def _order(self) -> Order | None:
         return state_of(self._tunnel, ALICE, Order)
 
     def _join(self, order: Order) -> None:
-        if order.run != self._status.run and self.key_bits:
+        if order.run != self._status.run and is_run(self._folder.path):
             raise RunError(
                 "Alice's host has begun another run; start this node again, with a new output folder"
             )
-        if self._folder and not order.session:
-            if self.key_bits < order.confirmed_bits:
+        if not order.session:
+            if self._name == BOB and self.key_bits < order.confirmed_bits:
                 raise InputError(
                     "this run already has keys, which this folder lacks; rejoin with Bob's earlier --out"
                 )
@@ -121,6 +123,16 @@ class _Host:
         self._tell(f"{name} is probing")
         try:
             experiment = session.experiment.with_node(name, device=self._experiment.nodes[name].device)
+            experiment = experiment.model_copy(update={"network": self._experiment.network})
+            if name in experiment.transmitters and name not in self._experiment.transmitters:
+                raise InputError(
+                    f"Alice's experiment has {name} transmit, and this host's does not; copy hers"
+                )
+            if not session.surveys and not is_run(self._folder.path):
+                settings = experiment.model_dump(mode="json")
+                write_manifest(
+                    self._folder.path, Manifest(self._status.run, tuple(experiment.nodes), settings)
+                )
             routes = {
                 ALICE: {
                     link: hears

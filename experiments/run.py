@@ -1,24 +1,28 @@
 """A live run: keys block after block, with a restart after a failure if the experiment asks for that."""
 
 import time
-from collections import Counter
-from dataclasses import asdict
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
-from ..air import secret_key_capacity
+import msgspec
+
 from ..base import InputError, PlsbenchError, RunError
-from ..calibration import Calibration
-from ..keys import Ledger, reasons
 from ..nodes import ALICE, SENDERS, Progress
 from ..traces import RunFolder
+from ..traces.run import Manifest, finish_recordings, write_manifest
 from .calibrate import calibration_for
+from .director import Director
 from .experiment import Experiment
+from .recording import Recording
+from .run_summary import summarize_run
 from .session import Session, choose_seed
-from .summary import Summary, key_summary, likeness_summary, threat_summary
+from .stage import Stage
+from .summary import Summary
 from .testbed import HostsAbsentError, Testbed, Watch, open_testbed
 
 _FRUITLESS_RESTARTS = 8
-_COHERENCE_CYCLES = 0.423  # the usual definition, as the coherence time times the Doppler
 
 
 class RunFailedError(RunError):
@@ -37,20 +41,54 @@ def run_experiment(
     seed: int | None = None,
     label: str = "run",
     watch: Watch = lambda _: None,
+    stage: Stage | None = None,
+    recording: Recording | None = None,
+    first_session: int = 0,
 ) -> Summary:
-    """Write this host's keys, the transcript and the summary to a new folder, and return the summary.
+    """Write this host's keys and logs, the transcript and the summary to a new folder. Returns the summary.
 
-    `seed` governs only the simulated world. Ctrl-C ends the run after the probes in hand.
+    `seed` governs only the simulated world, in which another `first_session` gives other fading.
+    A `recording` takes the radios' place. Ctrl-C ends the run after the probes in hand.
     """
-    calibration = calibration_for(experiment)
-    seed = choose_seed(seed, calibration)
+    is_as_recorded = recording and experiment.calibration == recording.run.manifest.settings["calibration"]
+    calibration = recording.calibration if recording and is_as_recorded else calibration_for(experiment)
+    seed = choose_seed(recording.run.manifest.seed if recording else seed, calibration)
+    if stage:
+        experiment = experiment.paced()
     RunFolder.check_free(out)
     with open_testbed(experiment, makes_keys=True) as testbed:
         folder = RunFolder.create(out, label, (ALICE,) if experiment.network else SENDERS)
+        settings, saved = experiment.model_dump(mode="json"), msgspec.to_builtins(calibration)
+        shown_seed = seed if experiment.is_simulated else None
+        write_manifest(
+            folder.path, Manifest(testbed.run_name, tuple(experiment.nodes), settings, shown_seed, saved)
+        )
         progress, started = Progress(), time.monotonic()
+        director = Director(experiment, folder, label, stage, recording)
+
+        def attend(progress: Progress) -> None:
+            director.attend(progress)
+            watch(progress)
+
+        def probe(number: int) -> None:
+            # A block that was cut short may already be in the transcript, so its number is not used again.
+            first_block = progress.blocks[-1].block + 2 if progress.blocks else progress.restarts
+            session = Session(experiment.model_dump_json(), seed, number, first_block, progress.sent)
+            session = replace(
+                session, shows=bool(stage), corrections=calibration.nodes if calibration else {}
+            )
+            progress.note("session", number=number, first_probe=progress.sent)
+            testbed.run(
+                session, experiment.duration_s - progress.air_seconds, progress, attend, folder, director
+            )
+
         failure = None
         try:
-            _run_sessions(experiment, testbed, seed, calibration, folder, progress, watch)
+            if recording:
+                _replay_sessions(experiment, recording, testbed, progress, probe)
+            else:
+                tidy = partial(_tidy_up, folder, progress, attend)
+                _run_sessions(experiment, testbed, progress, probe, tidy, first_session)
         except PlsbenchError as error:
             failure = error
         wall_seconds = time.monotonic() - started
@@ -60,13 +98,19 @@ def run_experiment(
             None,
             progress.secret_bits,
         )
-        summary = _summarize(experiment, seed, progress, keys_match, failure) | {
+        progress.note("finished", error=str(failure) if failure else None)
+        director.attend(progress, is_last=True)
+        exposure = (
+            "the run was a replay" if recording else "its channel was on the dashboard" if stage else None
+        )
+        summary = summarize_run(experiment, seed, progress, keys_match, failure, exposure) | {
             "wall_seconds": wall_seconds,
             "interrupted": testbed.is_interrupted,
             "dropped_messages": testbed.dropped_messages,
             "out": str(folder.path),
         }
         folder.write_json("summary.json", summary)
+        finish_recordings(folder.path)
         if isinstance(failure, InputError):
             raise failure
         if failure:
@@ -77,89 +121,41 @@ def run_experiment(
 def _run_sessions(
     experiment: Experiment,
     testbed: Testbed,
-    seed: int,
-    calibration: Calibration | None,
-    folder: RunFolder,
     progress: Progress,
-    watch: Watch,
+    probe: Callable[[int], None],
+    tidy_up: Callable[[], None],
+    first_session: int,
 ) -> None:
-    corrections, fruitless = calibration.nodes if calibration else {}, 0
+    fruitless = 0
     while True:
-        # A block that was cut short may already be in the transcript, so its number is not used again.
-        first_block = progress.blocks[-1].block + 2 if progress.blocks else progress.restarts
-        session = Session(
-            experiment.model_dump_json(), seed, progress.restarts, first_block, corrections=corrections
-        )
-        sent = progress.sent
+        paired = progress.paired
         try:
-            testbed.run(session, experiment.duration_s - progress.air_seconds, progress, watch, folder)
-            return
+            return probe(first_session + progress.restarts)
         except RunError as error:
-            fruitless = 0 if progress.sent > sent else fruitless + 1
-            if (
-                experiment.on_failure == "stop"
-                or isinstance(error, HostsAbsentError)
-                or fruitless > _FRUITLESS_RESTARTS
-            ):
+            fruitless = 0 if progress.paired > paired else fruitless + 1
+            is_hopeless = isinstance(error, HostsAbsentError) or fruitless > _FRUITLESS_RESTARTS
+            if experiment.on_failure == "stop" or is_hopeless:
                 raise
             progress.restarts += 1
-            progress.notices.append(f"restarting, because {error}")
-            folder.trim_keys(progress.secret_bits)
-            watch(progress)
+            progress.tell(f"restarting, because {error}")
+            tidy_up()
             testbed.pause(min(fruitless, 4))
 
 
-def _summarize(
-    experiment: Experiment, seed: int, progress: Progress, keys_match: bool, failure: PlsbenchError | None
-) -> Summary:
-    blocks, rate_hz = progress.blocks, experiment.probing.rate_hz
-    ledger = sum((block.outcome.ledger for block in blocks), Ledger())
-    longest = max(blocks, key=lambda block: block.end_s - block.start_s, default=None)
-    reason = longest.outcome.reason if longest else str(failure or reasons.TOO_SHORT)
-    worst = Counter(block.outcome.worst_eve for block in blocks if block.outcome.worst_eve).most_common(1)
-    periods = [block.plan.period for block in blocks if block.plan]
-    is_emulated = any("emulated" in identity.lower() for identity in progress.radios.values())
-    unreal = "simulated" if experiment.is_simulated else "emulated" if is_emulated else None
-    return {
-        **key_summary(ledger, progress.paired, progress.air_seconds, keys_match, reason),
-        "not_for_use": unreal and f"the radios were {unreal}",
-        "threat_model": threat_summary(experiment.keys, experiment.eve_names, worst[0][0] if worst else None),
-        "bob": likeness_summary(progress.bob),
-        "eves": {name: _eve_summary(progress, name) for name in experiment.eve_names},
-        "probes_sent": progress.sent,
-        "air_seconds": progress.air_seconds,
-        "turnaround_s": progress.turnaround_s,
-        "coherence_time_s": _COHERENCE_CYCLES * 2 * sum(periods) / len(periods) / rate_hz
-        if periods
-        else None,
-        "capacity_bits_per_second": secret_key_capacity(experiment.scene(seed), rate_hz)
-        if experiment.is_simulated
-        else None,
-        "blocks": [
-            {
-                "start_s": block.start_s,
-                "end_s": block.end_s,
-                "secret_bits": block.key_bits,
-                "reason": block.outcome.reason,
-                "doppler_hz": block.plan and rate_hz / block.plan.period / 2,
-                "rows": block.plan.rows if block.plan else 0,
-                "components": len(block.plan.orders) if block.plan else 0,
-            }
-            for block in blocks
-        ],
-        "radios": {
-            name: {"identity": progress.radios[name], **asdict(faults)}
-            for name, faults in progress.faults.items()
-        },
-        "restarts": progress.restarts,
-        "seed": seed if experiment.is_simulated else None,
-        "settings": experiment.model_dump(mode="json"),
-        "error": str(failure) if failure else None,
-    }
+def _tidy_up(folder: RunFolder, progress: Progress, attend: Watch) -> None:
+    folder.trim_keys(progress.secret_bits)
+    attend(progress)
 
 
-def _eve_summary(progress: Progress, name: str) -> Summary | None:
-    if not (eve := progress.eves.get(name)) or not (before := likeness_summary(eve.before)):
-        return None
-    after = round(eve.after.bit_disagreement, 4)
-    return {**before, "bit_disagreement_after_discussion": after, "keys_recovered": eve.keys_recovered}
+def _replay_sessions(
+    experiment: Experiment,
+    recording: Recording,
+    testbed: Testbed,
+    progress: Progress,
+    probe: Callable[[int], None],
+) -> None:
+    for number, first_probe in recording.sessions.items():
+        if testbed.is_interrupted or first_probe >= experiment.duration_s * experiment.probing.rate_hz:
+            return
+        progress.sent, progress.air_seconds = first_probe, first_probe / experiment.probing.rate_hz
+        probe(number)

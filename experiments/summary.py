@@ -3,9 +3,12 @@
 import math
 from collections.abc import Iterable
 from importlib import metadata
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from ..keys import KeySettings, Ledger, Likeness
+
+if TYPE_CHECKING:
+    from .experiment import Experiment
 
 FORMAT = 1
 
@@ -46,8 +49,15 @@ def likeness_summary(likeness: Likeness | None) -> Summary | None:
 def threat_summary(keys: KeySettings, recorded: Iterable[str], worst: str | None) -> Summary:
     return {
         "attacker": "passive: she hears the air and the whole discussion, and knows every transmitted symbol",
+        "keyed_probes": False,
         "eve_correlation": keys.eve_correlation,
         "recorded_eves": list(recorded),
         "worst_eve": worst,
         "epsilon": keys.epsilon,
     }
+
+
+def radio_source(experiment: "Experiment", identities: Iterable[str]) -> str:
+    if experiment.is_simulated:
+        return "simulated"
+    return "emulated" if any("emulated" in identity.lower() for identity in identities) else "over the air"

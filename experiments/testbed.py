@@ -8,11 +8,13 @@ from dataclasses import replace
 
 import msgspec
 
+from ..air import MOVES
 from ..base import InputError, PlsbenchError, RunError
 from ..links import Bridge, Tunnel, ready
-from ..nodes import ALICE, BOB, Coordinator, Progress, Schedule, remote_links
+from ..nodes import ALICE, BOB, Coordinator, Progress, plan_frames, remote_links
 from ..nodes.coordinator import Wait
 from ..traces import RunFolder
+from .director import Director
 from .experiment import Experiment
 from .hosts import Order, Status, open_tunnel, state_of
 from .processes import interruptions
@@ -30,6 +32,10 @@ class Testbed:
         self._experiment, self._tunnel, self._signals, self._order = experiment, tunnel, signals, order
 
     @property
+    def run_name(self) -> str:
+        return self._order.run
+
+    @property
     def is_interrupted(self) -> bool:
         return bool(self._signals)
 
@@ -44,16 +50,19 @@ class Testbed:
         progress: Progress,
         watch: Watch,
         folder: RunFolder | None = None,
+        director: Director | None = None,
     ) -> None:
         """One session, from gathering the hosts to ending their processes. An interruption is no error."""
         experiment = session.experiment
         remote = list(self._tunnel.peers) if self._tunnel else []
-        local = [AIR] * experiment.is_simulated + [name for name in experiment.nodes if name not in remote]
+        recording, schedule = director.recording if director else None, session.schedule(experiment)
+        has_air = experiment.is_simulated and not recording
+        local = [AIR] * has_air + [name for name in experiment.nodes if name not in remote]
         self.gather(progress, watch)
         if self.is_interrupted:
             return
         with (
-            local_processes(session, experiment, local, folder) as (processes, switchboard),
+            local_processes(session, experiment, local, folder, recording) as (processes, switchboard),
             contextlib.ExitStack() as stack,
         ):
             wait: Wait = ready
@@ -64,13 +73,10 @@ class Testbed:
                 }
                 bridge = Bridge(self._tunnel, session.name, routes, switchboard, is_hub=True)
                 wait = stack.enter_context(contextlib.closing(bridge)).ready
-            coordinator = Coordinator(
-                Schedule(experiment.radio, experiment.probing),
-                list(experiment.nodes),
-                switchboard,
-                progress,
-                wait,
-            )
+            attack = experiment.attack.kind if experiment.attack else ""
+            coordinator = Coordinator(schedule, list(experiment.nodes), switchboard, progress, wait, attack)
+            air = switchboard.connect(MOVES, None)
+            stack.callback(air.close, flush=False)
             stack.callback(coordinator.close)
             stack.callback(lambda: self.announce(session=None, confirmed_bits=progress.secret_bits))
             self.announce(session=session)
@@ -81,15 +87,19 @@ class Testbed:
                 if len(self._signals) > 1:
                     raise RunError("interrupted twice")
                 watch(progress)
+                while director and director.moves:
+                    air.send(director.moves.popleft())
                 return not self._signals
 
+            frames = director.frames(session, duration_s) if director else plan_frames(schedule, duration_s)
             try:
-                coordinator.run(duration_s, carry_on, is_live=not experiment.is_simulated)
+                coordinator.run(frames, carry_on, is_live=not has_air)
             except PlsbenchError:
                 deadline = time.monotonic() + 0.3  # a block may have been confirmed just before
                 with contextlib.suppress(RunError):
                     while coordinator.collect(0.05) and time.monotonic() < deadline:
                         pass
+                coordinator.tally.break_off()
                 if not self._signals:  # a signal to the whole process group ends the nodes too
                     raise
 
@@ -109,7 +119,7 @@ class Testbed:
                     "plsbench node NAME EXPERIMENT on each host, with the keys of one plsbench init"
                 )
             if waited_s > 1 and not told:
-                progress.notices.append(f"waiting for {' and '.join(absent)} to join")
+                progress.tell(f"waiting for {' and '.join(absent)} to join")
                 told = True
             watch(progress)
 

@@ -20,6 +20,8 @@ class Ledger:
     """Whatever else was derived from the measurements and made public."""
     finite_length_margin: float = 0.0
     hashing_margin: float = 0.0
+    spent: int = 0
+    """Confirmed secret bits that renewed the pilots' key, and so are not handed out."""
     key: int = 0
 
     def __add__(self, other: "Ledger") -> "Ledger":
@@ -36,4 +38,4 @@ class Ledger:
     @property
     def balance(self) -> float:
         """What is not yet spent. In a closed account: rounding to bytes, and blocks that gave no key."""
-        return self.entropy - self.eve_share - self.disclosed - self.margins - self.key
+        return self.entropy - self.eve_share - self.disclosed - self.margins - self.spent - self.key

@@ -31,6 +31,15 @@ EVE_MISSING = (
     "a recorded Eve has no measurement for {share:.0%} of the probes, and those cannot be counted as secret "
     "from her; fix her log or her reception, or leave her out"
 )
+ALARMS = {
+    "attack": (
+        "an alarm struck the probes out ({evidence}): someone is sending into them; "
+        "if nobody is, the radios distort more than guard.distortion_db allows"
+    ),
+    "interference": (
+        "interference struck the probes out ({evidence}); find the jammer, or move to a quieter frequency"
+    ),
+}
 _MISMATCHED = (
     "Bob's measurements differ from Alice's by far more than the noise; shorten the turnaround, "
     "probe faster, keep the gains steady, and use one antenna a node for both sending and receiving"

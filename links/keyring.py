@@ -1,5 +1,6 @@
-"""The CURVE keys of a testbed that spans hosts: a pair for each node, in ZeroMQ's certificate files."""
+"""The keys of a testbed that spans hosts: a CURVE pair for each node, and the secrets behind the pilots."""
 
+import secrets
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,6 +8,8 @@ from pathlib import Path
 from zmq import auth
 
 from ..base import InputError
+
+_PILOT_SECRET_BYTES = 32
 
 
 @dataclass(frozen=True)
@@ -20,6 +23,25 @@ class Keyring:
         for name in names:
             _, secret = auth.create_certificates(self.folder, name)
             Path(secret).chmod(0o600)
+
+    def create_pilot_secrets(self, users: Iterable[str]) -> None:
+        for user in users:
+            path = self.folder / f"{user}.pilot_secret"
+            path.touch(0o600)
+            path.write_text(secrets.token_hex(_PILOT_SECRET_BYTES) + "\n")
+
+    def pilot_secret(self, user: str) -> bytes:
+        """It belongs on that user's host and on Alice's, and on no other."""
+        path = self.folder / f"{user}.pilot_secret"
+        try:
+            secret = bytes.fromhex(path.read_text("utf-8-sig"))
+            if len(secret) != _PILOT_SECRET_BYTES:
+                raise ValueError(len(secret))
+        except (OSError, ValueError) as error:
+            raise InputError(
+                f"{path} is missing or is not a secret; copy it from where plsbench init --network ran"
+            ) from error
+        return secret
 
     def public(self, name: str) -> bytes:
         return self._load(f"{name}.key")[0]

@@ -13,13 +13,21 @@ from .listener import follow_plan
 from .messages import BobClosed, Done, Finished, Heard, Plan
 from .probe_log import ProbeLog
 from .radio_loop import OpenRadio, start_probing
-from .schedule import Schedule
-from .settings import ALICE, NodeSetup
+from .settings import ALICE
+from .setup import NodeSetup
+from .station import Witnessed
 
 
 def run_bob(setup: NodeSetup, open_radio: OpenRadio, folder: RunFolder) -> None:
-    log = ProbeLog(Schedule(setup.radio, setup.probing))
-    probing = start_probing(setup, open_radio, log.add)
+    log = ProbeLog(setup.schedule)
+    verdicts: Link[None] = setup.switchboard.connect(f"{setup.name}.verdicts", None)
+
+    def deliver(witnessed: Witnessed | None) -> None:
+        log.add(witnessed.measurements if witnessed else None)
+        if witnessed:
+            verdicts.send(witnessed.verdicts)
+
+    probing = start_probing(setup, open_radio, deliver)
     alice: Link[bytes] = setup.switchboard.connect("discussion", bytes)
     events: Link[None] = setup.switchboard.connect(f"{setup.name}.events", None)
     model = ModelOfAlice()
@@ -32,8 +40,9 @@ def run_bob(setup: NodeSetup, open_radio: OpenRadio, folder: RunFolder) -> None:
         while not end.is_closed:
             if (reply := end.receive(alice.receive())) is not None:
                 alice.send(reply)
-        folder.append_key(setup.name, end.key)
-        events.send(BobClosed(plan.block, 8 * len(end.key), _likeness(end, estimate)))
+        key = setup.pilot_keys.renew(setup.name, end.key) if plan.renews else end.key
+        folder.append_key(setup.name, key)
+        events.send(BobClosed(plan.block, 8 * len(key), _likeness(end, estimate)))
     events.send(Done())
     probing.join()
 

@@ -1,23 +1,20 @@
 """The coordinator hands out the schedule, frame by frame, and collects what the nodes report."""
 
-import secrets
+import math
 import time
 from collections import deque
-from collections.abc import Callable, Sequence
-
-import msgspec
-import numpy as np
+from collections.abc import Callable, Iterator, Sequence
 
 from ..base import RunError
 from ..links import Link, Switchboard, ready
-from ..radio import Faults
-from .messages import BlockClosed, BobClosed, Done, Event, EveScored, Frame, Opened, Probed, Stop
+from .messages import BlockClosed, BobClosed, Closed, Done, Event, EveScored, Frame, Opened, Probed, Stop
 from .progress import Progress
-from .radio_loop import FRAMES_SENT_AHEAD
 from .schedule import Schedule
-from .settings import ALICE, BOB, SENDERS
+from .settings import ALICE, BOB
+from .tally import Tally
 
 _FRAMES_IN_HAND = 2
+_LIVE_SLACK_S = 0.25
 _POLL_S = 0.05
 _SILENCE_S = 180.0  # long enough for a first run to compile its kernels
 
@@ -34,8 +31,10 @@ class Coordinator:
         switchboard: Switchboard,
         progress: Progress,
         wait: Wait = ready,
+        attack: str = "",
     ) -> None:
         self._schedule, self._names, self._progress, self._wait = schedule, names, progress, wait
+        self.tally = Tally(schedule, progress, attack)
         self._controls: dict[str, Link[Event]] = {
             name: switchboard.bind(f"{name}.control", Event) for name in names
         }
@@ -43,35 +42,24 @@ class Coordinator:
             name: switchboard.bind(f"{name}.events", Event) for name in names
         }
         self._probed: dict[str, deque[Probed]] = {name: deque() for name in names}
-        self._alice_closed: deque[BlockClosed] = deque()
-        self._bob_closed: dict[int, BobClosed] = {}
+        self._frames_out: deque[Frame] = deque()
         self._opened: set[str] = set()
+        self._closed: set[str] = set()
         self._done: set[str] = set()
-        self._frames_out = 0
-        self._earlier_sent, self._earlier_s, self._earlier_faults = (
-            progress.sent,
-            progress.air_seconds,
-            dict(progress.faults),
-        )
 
-    def run(self, duration_s: float, carry_on: Callable[[], bool], *, is_live: bool) -> None:
-        """Run until the time is up, or `carry_on` says to stop. It is asked often, and may raise."""
-        frames = self._schedule.frames(duration_s, is_live=is_live)
-        most_out = _FRAMES_IN_HAND + (FRAMES_SENT_AHEAD + 1) * is_live
+    def run(self, frames: Iterator[Frame], carry_on: Callable[[], bool], *, is_live: bool) -> None:
+        """Run until the frames are used up, or `carry_on` says to stop. It is asked often, and may raise."""
+        schedule, count = self._schedule, len(self._names)
+        most_out = (
+            _FRAMES_IN_HAND + (schedule.frames_ahead + math.ceil(_LIVE_SLACK_S / schedule.frame_s)) * is_live
+        )
         is_stopping, heard_at = False, time.monotonic()
-        while len(self._done) < len(self._names):
+        while len(self._done & self._closed) < count:
             may_go_on = carry_on()
-            if len(self._opened) < len(self._names) and not may_go_on:
+            if len(self._opened) < count and not may_go_on:
                 return
-            while len(self._opened) == len(self._names) and not is_stopping and self._frames_out < most_out:
-                probes = next(frames, None) if may_go_on else None
-                order = self._frame(probes) if probes else Stop()
-                is_stopping, self._frames_out = not probes, self._frames_out + 1
-                for control in self._controls.values():
-                    if (
-                        control.can_send
-                    ):  # a node that has died must not block; its death is noticed elsewhere
-                        control.send(order)
+            while len(self._opened) == count and not is_stopping and len(self._frames_out) < most_out:
+                is_stopping = not self._order(next(frames, None) if may_go_on else None)
             if self.collect(_POLL_S):
                 heard_at = time.monotonic()
             elif time.monotonic() - heard_at > _SILENCE_S:
@@ -84,54 +72,39 @@ class Coordinator:
         arrived = self._wait(list(senders), timeout_s)
         for link in arrived:
             self._note(senders[link], link.receive())
-        while all(self._probed.values()):
-            self._close_frame({name: reports.popleft() for name, reports in self._probed.items()})
-        closed = self._alice_closed
-        while closed and (not closed[0].plan or closed[0].block in self._bob_closed):
-            self._close_block(closed.popleft())
+        while self._frames_out and all(self._probed.values()):
+            reports = {name: probed.popleft() for name, probed in self._probed.items()}
+            self.tally.add_frame(self._frames_out.popleft(), reports)
         return bool(arrived)
 
     def close(self) -> None:
         for link in [*self._controls.values(), *self._events.values()]:
             link.close(flush=False)
 
-    def _frame(self, probes: range) -> Frame:
-        seeds = {sender: secrets.token_bytes(32) for sender in SENDERS if self._schedule.has_symbols}
-        return Frame(probes.start, len(probes), self._schedule.frequency_hz(probes.start), seeds)
+    def _order(self, frame: Frame | None) -> bool:
+        if frame:
+            self._frames_out.append(self.tally.stamp(frame))
+        for control in self._controls.values():
+            if control.can_send:  # a node that has died must not block; its death is noticed elsewhere
+                control.send(self._frames_out[-1] if frame else Stop())
+        return frame is not None
 
     def _note(self, name: str, event: Event) -> None:
         match event:
             case Opened():
                 self._opened.add(name)
                 self._progress.radios[name] = event.identity
+                self._progress.note("opened", node=name, radio=event.identity)
             case Probed():
                 self._probed[name].append(event)
             case BlockClosed() if name == ALICE:
-                self._alice_closed.append(event)
+                self.tally.add_block(event)
             case BobClosed() if name == BOB:
-                self._bob_closed[event.block] = event
+                self.tally.add_block(event)
             case EveScored() if name == ALICE:
                 self._progress.score_eve(event)
+            case Closed():
+                self._closed.add(name)
+                self.tally.add_losses(name, event.losses)
             case Done():
                 self._done.add(name)
-
-    def _close_frame(self, reports: dict[str, Probed]) -> None:
-        progress, alice, bob = self._progress, reports[ALICE], reports[BOB]
-        both = np.frombuffer(alice.heard, np.uint8) & np.frombuffer(bob.heard, np.uint8)
-        progress.paired += int(np.bitwise_count(both).sum())
-        progress.sent, progress.snr_db = self._earlier_sent + alice.end, bob.snr_db
-        progress.air_seconds = progress.sent / self._schedule.probing.rate_hz
-        progress.turnaround_s = alice.turnaround_s or progress.turnaround_s
-        for name, report in reports.items():
-            progress.faults[name] = report.faults + self._earlier_faults.get(name, Faults())
-        if alice.glimpse and bob.glimpse:
-            progress.glimpses.append((alice.glimpse, bob.glimpse))
-        self._frames_out -= 1
-
-    def _close_block(self, block: BlockClosed) -> None:
-        if bob := self._bob_closed.pop(block.block, None):
-            if bob.key_bits != block.key_bits:
-                raise RunError(f"only one end confirmed block {block.block}")
-            self._progress.bob += bob.likeness
-        times = {"start_s": self._earlier_s + block.start_s, "end_s": self._earlier_s + block.end_s}
-        self._progress.blocks.append(msgspec.structs.replace(block, **times))

@@ -12,20 +12,20 @@ from ..links import Link
 from .listener import follow_plan
 from .messages import Done, Finished, Guess, Heard, Overheard, Plan, decode_public
 from .probe_log import ProbeLog
-from .prober import Measurements
 from .radio_loop import OpenRadio, start_probing
-from .schedule import Schedule
-from .settings import SENDERS, NodeSetup
+from .settings import SENDERS
+from .setup import NodeSetup
+from .station import Witnessed
 
 
 def run_eve(setup: NodeSetup, open_radio: OpenRadio) -> None:
-    log = ProbeLog(Schedule(setup.radio, setup.probing))
+    log = ProbeLog(setup.schedule)
     feed: Link[None] = setup.switchboard.connect(f"{setup.name}.feed", None)
 
-    def deliver(measurements: Measurements | None) -> None:
-        log.add(measurements)
-        if measurements:
-            feed.send(measurements)
+    def deliver(witnessed: Witnessed | None) -> None:
+        log.add(witnessed.measurements if witnessed else None)
+        if witnessed:
+            feed.send(witnessed.measurements)
 
     probing = start_probing(setup, open_radio, deliver)
     tap: Link[Overheard | Finished] = setup.switchboard.connect(f"{setup.name}.tap", Overheard | Finished)

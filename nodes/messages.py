@@ -6,13 +6,17 @@ from typing import Any, TypeAlias
 import msgspec
 import numpy as np
 
-from ..base import Complexes, Flags, Floats, Ints
+from ..base import Complexes, Flags, Floats, Ints, power_to_db
 from ..calibration import Glimpse
 from ..keys import Ledger, Likeness
 from ..keys.messages import KeyMessage, Message
 from ..keys.reduction import FadingPlan
-from ..radio import Exchange, Faults, air_link_name
+from ..radio import Exchange, Faults, air_link_name, random_symbols
+from ..traces.run import Losses
+from .guard import Verdicts
 from .settings import BOB
+
+_SHOWN_SUBCARRIER = 30
 
 
 class _Struct(msgspec.Struct, frozen=True, tag=True):
@@ -28,6 +32,20 @@ class Frame(_Struct, frozen=True):
     frequency_hz: float
     symbol_seeds: dict[str, bytes]
     """By sender. Eve is assumed to know every transmitted symbol, so she is told them."""
+    attack_db: float | None = None
+    """The attacker's power, if she is on. No detector looks at it."""
+    epoch: int = 0
+    """How many times both ends have renewed the pilots' key."""
+    is_alarmed: bool = False
+    recorded_keys: dict[str, bytes] = {}
+    """In a replay: the keys that the recorded pilots were drawn with."""
+
+    @property
+    def sequence(self) -> range:
+        return range(self.first, self.first + self.count)
+
+    def symbols(self, sender: str) -> Complexes | None:
+        return random_symbols(self.symbol_seeds[sender], self.count) if self.symbol_seeds else None
 
 
 class Stop(_Struct, frozen=True):
@@ -42,6 +60,8 @@ class Plan(Message, frozen=True):
     fading: FadingPlan
     covered: bytes
     """A bit for each row for which Alice heard enough."""
+    renews: bool = False
+    """The start of this block's key goes to renew the pilots'."""
 
 
 class Heard(Message, frozen=True):
@@ -79,11 +99,6 @@ class Measured(_Struct, frozen=True):
     def probes(self) -> range:
         return range(self.first, self.first + len(self.noise))
 
-    def as_lost(self) -> "Measured":
-        return Measured(
-            self.first, self.frequency_hz, self.features * np.nan, self.csi * np.nan, self.noise * np.nan
-        )
-
     @property
     def is_heard(self) -> Flags:
         return ~np.isnan(self.noise)
@@ -91,8 +106,11 @@ class Measured(_Struct, frozen=True):
     @property
     def snr(self) -> float:
         """Of one channel estimate, over the probes that were heard."""
-        csi, noise = self.csi[self.is_heard], self.noise[self.is_heard]
-        return float(max(np.vdot(csi, csi).real / csi.size / noise.mean() - 1, 1e-3))
+        return _snr(self.csi[self.is_heard], self.noise[self.is_heard])
+
+
+def _snr(csi: Complexes, noise: Floats) -> float:
+    return float(max(np.vdot(csi, csi).real / csi.size / noise.mean() - 1, 1e-3))
 
 
 class Overheard(_Struct, frozen=True):
@@ -113,6 +131,22 @@ class Opened(_Struct, frozen=True):
     identity: str
 
 
+class Reading(_Struct, frozen=True):
+    """A frame's channel, for the dashboard."""
+
+    power: Floats
+    """Of each probe on one subcarrier, with NaN for a lost one."""
+    spectrum: Floats
+    """Of the latest probe that was heard, if any."""
+    snr_db: float | None
+
+    @classmethod
+    def of(cls, csi: Complexes, noise: Floats) -> "Reading":
+        power, is_heard = np.abs(csi) ** 2, ~np.isnan(noise)
+        snr_db = float(power_to_db(_snr(csi[is_heard], noise[is_heard]))) if is_heard.any() else None
+        return cls(power[:, _SHOWN_SUBCARRIER].copy(), power[is_heard][-1:].flatten(), snr_db)
+
+
 class Probed(_Struct, frozen=True):
     end: int
     """The sequence number after the frame's last."""
@@ -121,7 +155,16 @@ class Probed(_Struct, frozen=True):
     snr_db: float | None
     turnaround_s: float | None
     faults: Faults
+    losses: Losses
+    verdicts: list[Verdicts]
     glimpse: Glimpse | None
+    reading: Reading | None
+
+
+class Closed(_Struct, frozen=True):
+    """The radio is off, and the log is written."""
+
+    losses: Losses
 
 
 class Outcome(_Struct, frozen=True):
@@ -162,18 +205,18 @@ class Done(_Struct, frozen=True):
     pass
 
 
-Event: TypeAlias = Opened | Probed | BlockClosed | BobClosed | EveScored | Done
+Event: TypeAlias = Opened | Probed | Closed | BlockClosed | BobClosed | EveScored | Done
 
 
 def remote_links(name: str, *, is_simulated: bool) -> dict[str, tuple[Any, Any]]:
-    """The links that join Bob or an Eve to Alice's host, with what the node says and hears on each."""
+    """The links that join another node to Alice's host, with what the node says and hears on each."""
     links: dict[str, tuple[Any, Any]] = {
         f"{name}.control": (Event, Frame | Stop),
         f"{name}.events": (Event, None),
     }
     if name == BOB:
-        links["discussion"] = (bytes, bytes)
-    else:
+        links |= {"discussion": (bytes, bytes), f"{BOB}.verdicts": (list[Verdicts], None)}
+    elif name.startswith("eve"):
         links |= {f"{name}.tap": (Guess, Overheard | Finished), f"{name}.feed": (dict[str, Measured], None)}
     if is_simulated:
         links[air_link_name(name)] = (Exchange, np.ndarray)

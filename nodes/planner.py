@@ -22,7 +22,7 @@ from .settings import BOB, ProbingSettings
 
 _FIRST_BLOCK_S = 2.5
 _LONGEST_WAIT_S = 120.0
-_FEWEST_PROBES = 32
+FEWEST_PROBES = 32
 _FEWEST_ROWS = 32  # fewer would not measure the Doppler
 _FEWEST_LAST_ROWS = 12  # at the end of a run, where history has already measured it
 _FEWEST_FIRST_SYMBOLS = 160
@@ -69,11 +69,11 @@ class Planner:
         self.history_start = 0
         """No later block looks further back than this probe."""
 
-    def next_block(self, *, is_last: bool) -> Block | Barren | None:
-        """A block of the probes that are in, or None if it is better to wait for more."""
-        end = self._log.end
+    def next_block(self, end: int, *, is_last: bool = False) -> Block | Barren | None:
+        """A block of the probes before `end`, or None if it is better to wait for more."""
+        end = max(end, math.ceil(self._next_row))
         fresh = range(math.ceil(self._next_row), end)
-        if not is_last and (end < self._due or len(fresh) < _FEWEST_PROBES):
+        if not is_last and (end < self._due or len(fresh) < FEWEST_PROBES):
             return None
         block = self._plan(fresh)
         if not (is_last or len(fresh) >= self._longest or self._is_ripe(block)):
@@ -88,10 +88,10 @@ class Planner:
             self._next_row = self.history_start = end
         return block
 
-    def start_afresh(self) -> None:
-        """After a hop. Each dwell is divided by its own mean, so a fixed response earns nothing."""
-        self._next_row = self.history_start = self._log.end
-        self._due = self._log.end + self._block_probes
+    def start_afresh(self, probe: int) -> None:
+        """After an alarm or a hop. A dwell is divided by its own mean, so a fixed response earns nothing."""
+        self._next_row = self.history_start = probe
+        self._due = probe + self._block_probes
 
     def _is_ripe(self, block: Block | Barren) -> bool:
         if isinstance(block, Barren):
@@ -101,24 +101,24 @@ class Planner:
 
     def _plan(self, fresh: range) -> Block | Barren:
         log = self._log
-        if len(fresh) < _FEWEST_PROBES:
+        if len(fresh) < FEWEST_PROBES:
             return Barren(fresh, reasons.TOO_SHORT)
         measured = log.between(BOB, fresh)
         is_heard = measured.is_heard
-        if is_heard.sum() < max(_LEAST_HEARD * len(fresh), _FEWEST_PROBES / 2):
+        if is_heard.sum() < max(_LEAST_HEARD * len(fresh), FEWEST_PROBES / 2):
             return Barren(fresh, reasons.UNHEARD.format(listener="Alice", share=is_heard.mean()))
 
         # History steadies the Doppler, but a channel that has just slowed must not live on it.
         recent = self._doppler(fresh)
         steady = recent and self._doppler(
-            range(max(self.history_start, fresh.start - 2 * len(fresh)), log.end)
+            range(max(self.history_start, fresh.start - 2 * len(fresh)), fresh.stop)
         )
         if not recent or not steady:
             return Barren(fresh, reasons.STATIC)
         period = row_period(min(steady, 1.1 * recent))
         reach = HALF_WIDTH_ROWS * period
         first_row = max(self._next_row, self.history_start + reach)
-        rows = max(math.floor((log.end - 1 - reach - first_row) / period) + 1, 0)
+        rows = max(math.floor((fresh.stop - 1 - reach - first_row) / period) + 1, 0)
         history_rows = int(np.clip((first_row - reach - self.history_start) // period, 0, _MOST_HISTORY_ROWS))
         if rows < _FEWEST_LAST_ROWS or rows + history_rows < _FEWEST_ROWS:
             slow = reasons.TOO_SLOW.format(seconds=len(fresh) / self._rate_hz, rows=rows)

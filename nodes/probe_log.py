@@ -6,8 +6,8 @@ import numpy as np
 
 from ..base import RunError
 from ..keys.reduction import Powers
+from .hearing import Measurements
 from .messages import Measured
-from .prober import Measurements
 from .schedule import Schedule
 
 MOST_PROBES = 2**17

@@ -5,30 +5,30 @@ from collections import deque
 from collections.abc import Callable
 
 from ..base import InputError, power_to_db
+from ..calibration import Glimpse
 from ..keys.messages import pack
 from ..links import Link
 from ..radio import Radio
-from .messages import Done, Frame, Opened, Probed, Stop
-from .prober import Measurements, Prober
-from .schedule import Schedule
-from .settings import NodeSetup
-
-FRAMES_SENT_AHEAD = 2
-"""A live radio gets each frame's bursts this many frames before they are due."""
+from ..traces.run import Losses
+from .logbook import Logbook
+from .messages import Closed, Done, Frame, Opened, Probed, Reading, Stop
+from .settings import BOB
+from .setup import NodeSetup
+from .station import Station, Witnessed
 
 OpenRadio = Callable[[], Radio]
-Deliver = Callable[[Measurements | None], None]
+Deliver = Callable[[Witnessed | None], None]
 
 
 def start_probing(setup: NodeSetup, open_radio: OpenRadio, deliver: Deliver) -> threading.Thread:
-    """The thread delivers each frame's measurements, then None."""
+    """The thread delivers each frame, then None."""
     thread = threading.Thread(target=_loop, args=(setup, open_radio, deliver), daemon=True)
     thread.start()
     return thread
 
 
-def run_surveyor(setup: NodeSetup, open_radio: OpenRadio) -> None:
-    """A node that only probes. It makes no key, so its measurements can go to the coordinator."""
+def run_keyless(setup: NodeSetup, open_radio: OpenRadio) -> None:
+    """A node that has no part in the discussion: a user of the uplink, or any node in a survey."""
     _loop(setup, open_radio, lambda _: None)
     setup.switchboard.connect(f"{setup.name}.events", None).send(Done())
 
@@ -42,37 +42,49 @@ def _loop(setup: NodeSetup, open_radio: OpenRadio, deliver: Deliver) -> None:
                 f"{setup.name} was calibrated on {setup.corrections.identity} but now has {radio.identity}; "
                 "run plsbench calibrate again, or do without by --set calibration=none"
             )
-        prober = Prober(
-            setup.name, Schedule(setup.radio, setup.probing), radio, setup.corrections, surveys=setup.surveys
-        )
+        logbook = Logbook(setup, setup.folder, radio) if setup.folder else None
+        station = Station(setup, logbook.radio if logbook else radio, logbook)
         control.send(Opened(radio.identity))
         order = control.receive()
         radio.start()
         sent: deque[Frame] = deque()
         while isinstance(order, Frame) or sent:
             if isinstance(order, Frame):
-                prober.send(order)
+                station.send(order)
                 sent.append(order)
-            if isinstance(order, Stop) or len(sent) > FRAMES_SENT_AHEAD * radio.is_live:
-                measurements = prober.listen(sent.popleft())
-                deliver(measurements)
-                control.send(_report(measurements, prober, radio))
+            if isinstance(order, Stop) or len(sent) > setup.schedule.frames_ahead * radio.is_live:
+                witnessed = station.listen(sent.popleft())
+                control.send(_report(setup, witnessed, station, radio, logbook))
+                deliver(witnessed)
             if isinstance(order, Frame):
                 order = control.receive()
     finally:
         radio.close()
+    if logbook:
+        logbook.close()
+    control.send(Closed(logbook.losses if logbook else Losses()))
     deliver(None)
     control.close()
 
 
-def _report(measurements: Measurements, prober: Prober, radio: Radio) -> Probed:
-    measured = next(iter(measurements.values()))
-    snr_db = float(power_to_db(measured.snr)) if measured.is_heard.any() else None
+def _report(
+    setup: NodeSetup, witnessed: Witnessed, station: Station, radio: Radio, logbook: Logbook | None
+) -> Probed:
+    sender, hearing = next(iter(witnessed.hearings.items()))
+    measured, found, schedule = witnessed.measurements[sender], hearing.found, setup.schedule
+    is_any_heard, glimpse = bool(len(found.window)), None
+    if setup.surveys:
+        sequence = hearing.sequence.start + found.window
+        glimpse = Glimpse.of(hearing.windows, found, sequence, hearing.arrivals, len(hearing.sequence))
+    turnaround_s = (station.prober.lateness + schedule.reply_ticks) / schedule.radio.sample_rate_hz
     return Probed(
         measured.probes.stop,
         pack(measured.is_heard),
-        snr_db,
-        prober.turnaround_s,
+        float(power_to_db(measured.snr)) if is_any_heard else None,
+        turnaround_s if is_any_heard and sender == BOB else None,
         radio.faults,
-        prober.glimpse,
+        logbook.losses if logbook else Losses(),
+        witnessed.verdicts,
+        glimpse,
+        Reading.of(hearing.spread(found.csi), measured.noise) if setup.shows else None,
     )

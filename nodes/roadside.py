@@ -88,9 +88,7 @@ class RoadsideUnit:
             verdict = judge_replica(sighting, settings) if sighting else verdict
         found = sighting or Sighting(0, 0, 0, 1, 1, 0)
         spectrum = doppler_spectrum(pulses, found.cosine)
-        edges = np.linspace(0, len(spectrum), min(_SPECTRUM_POINTS, len(spectrum)), endpoint=False).astype(
-            int
-        )
+        edges = np.arange(0, len(spectrum), -(-len(spectrum) // _SPECTRUM_POINTS))
         return Sensed(
             slot=slot,
             track_slots=len(tracker.track),

@@ -9,21 +9,29 @@ import numpy as np
 
 from ..base import InputError, Ints
 from ..radio import RadioSettings, burst_length
-from .settings import ALICE, PRODUCT, ProbingSettings
+from ..radio.uplink import uplink_length
+from ..radio.waveform import KEYED_SYMBOLS
+from .guard import KEYED, AlarmLog, GuardSettings, UplinkSettings
+from .settings import ALICE, BOB, PRODUCT, ProbingSettings
 
 _LEAD_TICKS = 4096
 _CLEARANCE_TICKS = 64  # to each side of a burst
 _WIDEST_MARGIN = 2048
 _FIRST_FRAME_S = 0.02  # short, since the clocks are not yet in step
 _FRAME_S = 0.5
-_LIVE_FRAME_S = 0.25
+_NOTICE_S = 0.5
 _LONGEST_FRAME = 1000
+_UNGUARDED = GuardSettings(detectors=())
 
 
 @dataclass(frozen=True)
 class Schedule:
     radio: RadioSettings
     probing: ProbingSettings
+    guard: GuardSettings = _UNGUARDED
+    uplink: UplinkSettings | None = None
+    even_frame_s: float | None = None
+    """Frames on the wall clock are all about this long, so that each gives the same notice."""
 
     def __post_init__(self) -> None:
         if self.period_ticks < 2 * self._slot_ticks:
@@ -32,6 +40,15 @@ class Schedule:
                 f"probing.rate_hz = {self.probing.rate_hz:g} leaves no room for a probe and its reply "
                 f"at this sample rate; lower it to {math.floor(most_hz)}, or raise radio.sample_rate_hz"
             )
+        if self.uplink and self._uplink_clearance < _CLEARANCE_TICKS:
+            raise InputError(
+                "there is no room for the uplink between a reply and the next probe; "
+                "lower probing.rate_hz, probing.turnaround_s or uplink.pilot_length"
+            )
+
+    @property
+    def secret_symbols(self) -> int:
+        return KEYED_SYMBOLS + self.has_symbols
 
     @property
     def has_symbols(self) -> bool:
@@ -39,7 +56,7 @@ class Schedule:
 
     @property
     def burst_ticks(self) -> int:
-        return burst_length(self.has_symbols)
+        return burst_length(self.has_symbols, self.guard.is_keyed)
 
     @property
     def period_ticks(self) -> float:
@@ -61,9 +78,8 @@ class Schedule:
     def widest_margin(self) -> int:
         """How far a window may reach to each side of its burst before it could hold another."""
         within = self.reply_ticks % self.period_ticks
-        return int(
-            min(_WIDEST_MARGIN, within - self.burst_ticks, self.period_ticks - within - self.burst_ticks)
-        )
+        after = self._uplink_clearance if self.uplink else self.period_ticks - within - self.burst_ticks
+        return int(min(_WIDEST_MARGIN, within - self.burst_ticks, after))
 
     def delay(self, sender: str) -> float:
         """In probe periods after Alice's probe."""
@@ -79,17 +95,60 @@ class Schedule:
         frequencies = (self.radio.frequency_hz, *self.probing.hop_hz)
         return frequencies[int(probe / self.probing.rate_hz / self.probing.dwell_s) % len(frequencies)]
 
-    def frames(self, duration_s: float, *, is_live: bool = False) -> Iterator[range]:
-        """Each frame's sequence numbers. Live frames are all as long, so that each gives the same notice."""
+    def frames(self, duration_s: float) -> Iterator[range]:
+        """Each frame's sequence numbers."""
         rate_hz = self.probing.rate_hz
-        total, start = max(round(duration_s * rate_hz), 1), 0
-        longest = (
-            math.ceil(_LIVE_FRAME_S * rate_hz)
-            if is_live
-            else min(math.ceil(_FRAME_S * rate_hz), _LONGEST_FRAME)
-        )
-        size = longest if is_live else math.ceil(_FIRST_FRAME_S * rate_hz)
+        total, start, longest = max(round(duration_s * rate_hz), 1), 0, round(self.frame_s * rate_hz)
+        size = longest if self.even_frame_s else math.ceil(_FIRST_FRAME_S * rate_hz)
         while start < total:
             yield range(start, min(start + size, total))
             start += size
             size = min(4 * size, longest)
+
+    @property
+    def frame_s(self) -> float:
+        rate_hz = self.probing.rate_hz
+        if self.even_frame_s:
+            return max(round(self.even_frame_s * rate_hz), 1) / rate_hz
+        return min(math.ceil(_FRAME_S * rate_hz), _LONGEST_FRAME) / rate_hz
+
+    @property
+    def frames_ahead(self) -> int:
+        """A live radio gets each frame's bursts this many frames before they are due."""
+        return math.ceil(_NOTICE_S / self.frame_s)
+
+    @property
+    def window(self) -> int:
+        """The probes behind each verdict. The last of them is followed by a slot for the uplink."""
+        return max(round(self.guard.window_s * self.probing.rate_hz), 1)
+
+    @property
+    def uplink_burst_ticks(self) -> int:
+        return uplink_length(self.uplink.pilot_length) if self.uplink else 0
+
+    def slots(self, probes: range) -> range:
+        """The uplink's, after these probes."""
+        return range(probes.start // self.window, probes.stop // self.window) if self.uplink else range(0)
+
+    def uplink_ticks(self, slots: range) -> Ints:
+        """Midway between a reply and the next probe."""
+        last_probes = self.window * (np.array(slots) + 1) - 1
+        return self.ticks(BOB, last_probes) + self.burst_ticks + self._uplink_clearance
+
+    @property
+    def _uplink_clearance(self) -> int:
+        return int(self.period_ticks - self.reply_ticks - self.burst_ticks - self.uplink_burst_ticks) // 2
+
+    @property
+    def unvetted(self) -> int:
+        """How many of the newest probes an alarm could still strike out."""
+        if not self.guard.detectors:
+            return 0
+        looks = self.uplink.looks if self.uplink and set(self.guard.detectors) != {KEYED} else 1
+        return self._probes_in(self.guard.lookback_s) + self.window * looks
+
+    def alarm_log(self) -> AlarmLog:
+        return AlarmLog(self._probes_in(self.guard.lookback_s), self._probes_in(self.guard.clear_s))
+
+    def _probes_in(self, seconds: float) -> int:
+        return math.ceil(seconds * self.probing.rate_hz)

@@ -1,16 +1,11 @@
-"""The settings of probing, and the slice of an experiment that a node is given."""
+"""The settings of probing and of recording."""
 
-from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field, field_validator
 
 from ..base import Settings, check_plugin
-from ..calibration import Corrections
-from ..keys import KeySettings
-from ..links import Switchboard
 from ..models import BUILT_IN_FEATURES
-from ..radio import RadioSettings
 
 ALICE, BOB = SENDERS = ("alice", "bob")
 PRODUCT = "product"
@@ -35,17 +30,11 @@ class ProbingSettings(Settings):
         return check_plugin(name, [*BUILT_IN_FEATURES, PRODUCT])
 
 
-@dataclass(frozen=True)
-class NodeSetup:
-    """Nothing here tells a node whether its radio is simulated."""
-
-    name: str
-    eves: tuple[str, ...]
-    radio: RadioSettings
-    probing: ProbingSettings
-    keys: KeySettings
-    switchboard: Switchboard
-    corrections: Corrections | None = None
-    surveys: bool = False
-    """It shows its measurements to the coordinator, and makes no key."""
-    first_block: int = 0
+class RecordSettings(Settings):
+    probes: bool = True
+    """Log each node's measurements of every probe."""
+    iq: Literal["none", "probes", "alarms", "continuous"] = "none"
+    budget_gb: float = Field(10.0, gt=0, le=1e6)
+    """For each node's IQ. Continuous IQ then overwrites its oldest, and the other kinds stop."""
+    labels: dict[str, bool | int | float | str] = Field({}, max_length=256)
+    """Your own notes, which are kept with the settings."""

@@ -5,22 +5,22 @@ the offset is (Schmidl and Cox). The shift of its pattern across the subcarriers
 """
 
 from dataclasses import dataclass, fields, replace
+from typing import Self
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 
 from ..base import Complexes, Flags, Floats, Ints, kernel, power_to_db
-from .waveform import FFT_SIZE, GUARD, SUBCARRIERS, TRAINING, burst_length, read_headers
+from .waveform import FFT_SIZE, GUARD, KEYED_SYMBOLS, SUBCARRIERS, TRAINING, burst_length, read_headers
 
 MAX_OFFSET_SUBCARRIERS = 10
+BACK_OFF = 5
+"""The samples by which each FFT starts early, clear of the next symbol."""
 
 _REPEATED = 2 * GUARD + FFT_SIZE  # this many samples equal the ones a symbol later
-_BACK_OFF = 5  # samples by which each FFT starts early, clear of the next symbol
 _TRAINING_BACK_OFF = 9  # further, in its longer guard; its samples are rotated back into place
-_SYMBOL_STARTS = (
-    np.array([0, FFT_SIZE, 2 * FFT_SIZE + GUARD, 3 * FFT_SIZE + 2 * GUARD]) + 2 * GUARD - _BACK_OFF
-)
+_SYMBOL_STARTS = np.append(0, FFT_SIZE + (FFT_SIZE + GUARD) * np.arange(5)) + 2 * GUARD - BACK_OFF
 _REPETITION_THRESHOLD = 0.35
 _PATTERN_THRESHOLD = 0.45
 _SEARCH_HOP = 96  # less than the gap between bursts, so that a loud one cannot mask its neighbour
@@ -46,9 +46,11 @@ class Reception:
     """The variance of one element of `csi`."""
     symbols: Complexes
     """(probes, 52): the random symbols as received, or (probes, 0)."""
+    data: Complexes
+    """(probes, n, 52): the header and any keyed symbols, as received."""
 
-    def __getitem__(self, rows: Flags | Ints) -> "Reception":
-        return Reception(*(getattr(self, field.name)[rows] for field in fields(self)))
+    def __getitem__(self, rows: Flags | Ints) -> Self:
+        return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
 
     @property
     def power(self) -> Floats:
@@ -61,15 +63,17 @@ class Reception:
     @property
     def snr_db(self) -> Floats:
         """Of one element of `csi`."""
-        return power_to_db(np.maximum(self.power.mean(axis=1) / self.noise - 1, 1e-3))
+        power = np.square(self.csi.view(np.float32)).mean(axis=1) * 2
+        return power_to_db(np.maximum(power / self.noise - 1, 1e-3))
 
 
-def receive_probes(windows: Complexes, has_symbols: bool = False) -> Reception:
+def receive_probes(windows: Complexes, has_symbols: bool = False, is_keyed: bool = False) -> Reception:
     """The strongest probe, if any, in each row of complex64 (windows, samples)."""
-    starts = _SYMBOL_STARTS[: 3 + has_symbols]
+    fixed = 3 + KEYED_SYMBOLS * is_keyed
+    starts = _SYMBOL_STARTS[: fixed + has_symbols]
     # Bursts have no DC of their own, and their phases differ, so the mean is the receiver's offset.
     samples, arrival, offset, repetition = _find_bursts(
-        windows, np.complex64(windows.mean()), burst_length(has_symbols), starts
+        windows, np.complex64(windows.mean()), burst_length(has_symbols, is_keyed), starts
     )
     spectra = fft.fft(samples, axis=2, overwrite_x=True)
     symbols, shift, delay, pattern = _demodulate(spectra, starts, TRAINING, SUBCARRIERS)
@@ -80,15 +84,16 @@ def receive_probes(windows: Complexes, has_symbols: bool = False) -> Reception:
         np.arange(len(windows)),
         sender,
         sequence,
-        arrival + delay - _BACK_OFF,
+        arrival + delay - BACK_OFF,
         offset + shift,
         csi,
         noise,
-        symbols[:, 3] if has_symbols else csi[:, :0],
+        symbols[:, fixed] if has_symbols else csi[:, :0],
+        symbols[:, 2:fixed],
     )
     power = found.power
     is_wide = power.max(axis=1) < _TONE_SHARE * power.sum(axis=1)
-    is_timed = np.abs(delay - _BACK_OFF) < _LARGEST_DELAY  # further off, the slope may have wrapped
+    is_timed = np.abs(delay - BACK_OFF) < _LARGEST_DELAY  # further off, the slope may have wrapped
     fits = (repetition > _REPETITION_THRESHOLD) & (pattern > _PATTERN_THRESHOLD)
     return found[fits & is_wide & is_timed & (sender >= 0)]
 
@@ -132,8 +137,8 @@ def _find_bursts(
             if score > best_score:
                 best, best_score = start, score
         # The first samples of the guard hold the channel's transient.
-        product = products[best + _REPEATED - 2 * _BACK_OFF] - products[best + GUARD]
-        energy = energies[best + _REPEATED - 2 * _BACK_OFF] - energies[best + GUARD]
+        product = products[best + _REPEATED - 2 * BACK_OFF] - products[best + GUARD]
+        energy = energies[best + _REPEATED - 2 * BACK_OFF] - energies[best + GUARD]
         arrival[row], repetition[row] = best, abs(product) / (energy + 1e-30)
         offset[row] = np.angle(product) / (2 * np.pi)
         step, turn = np.exp(-2j * np.pi * offset[row] / FFT_SIZE), 1.0 + 0j

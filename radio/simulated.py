@@ -14,7 +14,7 @@ NOMINAL_GAIN_DB = 40.0
 
 
 class Exchange(msgspec.Struct, frozen=True):
-    """One frame's work for the air."""
+    """Bursts to send, or windows to capture, which the air answers."""
 
     send_ticks: Ints
     bursts: Complexes
@@ -22,6 +22,8 @@ class Exchange(msgspec.Struct, frozen=True):
     window_samples: int
     frequency_hz: float
     rx_gain_db: float = NOMINAL_GAIN_DB
+    turn: int = 0
+    """A radio sends, then listens, and that is a turn. It hears what the others sent in the same turn."""
 
 
 def air_link_name(node: str) -> str:
@@ -29,7 +31,7 @@ def air_link_name(node: str) -> str:
 
 
 class SimulatedRadio:
-    """Its time passes only in `listen`, which also sends what was queued."""
+    """Its time passes only in `listen`. All take turns together, so an idle one sends an empty batch."""
 
     is_live = False
 
@@ -39,7 +41,7 @@ class SimulatedRadio:
         self.identity, self.faults = f"simulated radio of seed {seed}", Faults()
         self._air: Link[Ints] = switchboard.connect(air_link_name(node), np.ndarray)
         self._frequency_hz, self._gain_db, self._now = radio.frequency_hz, settings.rx_gain_db, 0
-        self._queued: tuple[Ints, Complexes] | None = None
+        self._turn, self._has_listened = 0, False
 
     def start(self) -> None:
         pass
@@ -48,18 +50,16 @@ class SimulatedRadio:
         return self._now
 
     def send(self, ticks: Ints, bursts: Complexes) -> None:
-        if self._queued:
-            ticks, bursts = (
-                np.concatenate([self._queued[0], ticks]),
-                np.concatenate([self._queued[1], bursts]),
-            )
-        self._queued = ticks, bursts
+        self._turn, self._has_listened = self._turn + self._has_listened, False
+        if len(ticks):
+            self._air.send(Exchange(ticks, bursts, ticks[:0], 0, self._frequency_hz, turn=self._turn))
 
     def listen(self, ticks: Ints, samples: int) -> Complexes:
-        send_ticks, bursts = self._queued or (ticks[:0], np.zeros((0, 0), np.complex64))
-        self._queued = None
-        self._air.send(Exchange(send_ticks, bursts, ticks, samples, self._frequency_hz, self._gain_db))
-        self._now = int(ticks[-1]) + samples
+        nothing = np.zeros((0, 0), np.complex64)
+        self._air.send(
+            Exchange(ticks[:0], nothing, ticks, samples, self._frequency_hz, self._gain_db, self._turn)
+        )
+        self._now, self._has_listened = max(self._now, int(ticks[-1]) + samples), True
         return from_counts(self._air.receive())
 
     def tune(self, frequency_hz: float) -> None:

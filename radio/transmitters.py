@@ -11,7 +11,7 @@ from ..base import Complexes, Ints
 from .device import BUFFER_S, Device
 from .receiver import Reception, receive_probes, search_probes
 from .ring import Ring
-from .waveform import SEQUENCE_BITS, burst_length, make_bursts
+from .waveform import LONGEST_BURST, SEQUENCE_BITS, burst_length, make_bursts
 
 Queue: TypeAlias = deque[tuple[int, Complexes]]
 """Bursts with their ticks, in order. One thread appends, and the transmitter's takes."""
@@ -53,7 +53,7 @@ class StreamTransmitter:
         self._device, self._ring, self._queue, self._amplitude = device, ring, queue, amplitude
         self._size, self._remembered = round(BUFFER_S * rate_hz), round(_REMEMBERED_S * rate_hz)
         self._position = self._offset = self._buffers = 0  # a sample's tick is its position plus the offset
-        self._spill = np.zeros(burst_length(has_symbols=True), np.complex64)
+        self._spill = np.zeros(LONGEST_BURST, np.complex64)
         self._sent: dict[tuple[int, int], int] = {}  # positions, by header
         self._next_sounding = secrets.randbelow(2**SEQUENCE_BITS)  # so that two radios can sound at once
         self.is_aligned = False

@@ -1,10 +1,11 @@
 """The probe: an OFDM burst on 52 of 64 subcarriers, with none at DC.
 
-    | guard 32 | training 64 | training 64 | guard 16 | header 64 | guard 16 | random symbols 64 |
+    | guard 32 | training | training | header | keyed | keyed | random symbols |
 
 The repeated training symbol gives detection, frequency, timing, the channel and the noise. The header
-holds the sender, 16 bits of the sequence number and a CRC-8, four times over in QPSK. The last symbol is
-there only for the two-way product.
+holds the sender, 16 bits of the sequence number and a CRC-8, four times over in QPSK. From the header on,
+each symbol has a guard of 16. The keyed symbols are the training symbol times a secret, and are there only
+in a guarded run. The last symbol is there only for the two-way product.
 """
 
 import hashlib
@@ -19,6 +20,10 @@ GUARD = 16
 SUBCARRIERS = np.concatenate([np.arange(-26, 0), np.arange(1, 27)])
 SEQUENCE_BITS = 16
 HEADER_COPIES = 4
+KEYED_SYMBOLS = 2
+LONGEST_BURST = 32 * (GUARD + FFT_SIZE)
+TRAINING_GAIN = 2 * FFT_SIZE / len(SUBCARRIERS)
+"""The SNR of a channel estimate over that of a sample: two symbols, gathered on the used subcarriers."""
 _SENDER_BITS = 2
 _PAYLOAD_BITS = SEQUENCE_BITS + _SENDER_BITS
 _CRC_POLYNOMIAL = 0x107
@@ -45,23 +50,40 @@ HEADER_SCRAMBLER = _chosen_phases(b"plsbench header", len(SUBCARRIERS))
 _CRC = _crc_matrix()
 
 
-def burst_length(has_symbols: bool) -> int:
-    return 2 * (GUARD + FFT_SIZE) + (1 + has_symbols) * (GUARD + FFT_SIZE)
+def burst_length(has_symbols: bool, is_keyed: bool = False) -> int:
+    return (3 + KEYED_SYMBOLS * is_keyed + has_symbols) * (GUARD + FFT_SIZE)
 
 
-def make_bursts(sender: int, sequence: Ints, symbols: Complexes | None = None) -> Complexes:
-    """complex64 (probes, samples) of unit power. `symbols` is (probes, 52)."""
+def make_bursts(
+    sender: int, sequence: Ints, symbols: Complexes | None = None, secret: Complexes | None = None
+) -> Complexes:
+    """complex64 (probes, samples) of unit power.
+
+    `symbols` is (probes, 52). `secret`, (probes, n, 52), multiplies every symbol after the header.
+    """
     payload = (sequence[:, None] % 2**SEQUENCE_BITS + (sender << SEQUENCE_BITS)) >> np.arange(
         _PAYLOAD_BITS
     ) & 1
     signs = 1 - 2 * np.hstack([payload, payload @ _CRC & 1]).astype(np.float32)
     header = np.tile(signs.view(np.complex64) * np.float32(0.5**0.5), HEADER_COPIES) * HEADER_SCRAMBLER
-    training = np.broadcast_to(_to_time(TRAINING[None]), (len(sequence), FFT_SIZE))
-    parts = [training[:, -2 * GUARD :], training, training]
-    for spectrum in [header] if symbols is None else [header, symbols]:
-        samples = _to_time(spectrum)
-        parts += [samples[:, -GUARD:], samples]
-    return np.concatenate(parts, axis=1)
+    keyed = [] if secret is None else [np.broadcast_to(TRAINING, header.shape)] * KEYED_SYMBOLS
+    spectra = np.stack([header, *keyed, *([] if symbols is None else [symbols])], axis=1)
+    if secret is not None:
+        spectra[:, 1:] *= secret
+    preamble = np.tile(_to_time(TRAINING), 3)[FFT_SIZE - 2 * GUARD :]
+    return np.hstack([np.broadcast_to(preamble, (len(sequence), len(preamble))), modulate(spectra)])
+
+
+def modulate(spectra: Complexes) -> Complexes:
+    """(bursts, symbols, 52) as complex64 (bursts, samples), each symbol after its guard."""
+    samples = _to_time(spectra)
+    guarded = np.concatenate([samples[..., -GUARD:], samples], axis=-1)
+    return guarded.reshape(len(spectra), spectra.shape[1] * (GUARD + FFT_SIZE))
+
+
+def shift_carrier(bursts: Complexes, subcarriers: float) -> Complexes:
+    turns = np.exp(2j * np.pi * subcarriers / FFT_SIZE * np.arange(bursts.shape[1]))
+    return np.asarray(bursts * turns.astype(np.complex64))
 
 
 def read_headers(equalized: Complexes) -> tuple[Ints, Ints]:
@@ -85,6 +107,7 @@ def random_symbols(seed: bytes, probes: int) -> Complexes:
 
 
 def _to_time(spectra: Complexes) -> Complexes:
-    bins = np.zeros((len(spectra), FFT_SIZE), np.complex64)
-    bins[:, SUBCARRIERS] = spectra
-    return np.asarray(fft.ifft(bins, axis=1) * np.float32(FFT_SIZE / np.sqrt(len(SUBCARRIERS))))
+    bins, half = np.zeros((*spectra.shape[:-1], FFT_SIZE), np.complex64), len(SUBCARRIERS) // 2
+    scaled = spectra * np.float32(FFT_SIZE / np.sqrt(len(SUBCARRIERS)))
+    bins[..., -half:], bins[..., 1 : half + 1] = scaled[..., :half], scaled[..., half:]
+    return np.asarray(fft.ifft(bins, overwrite_x=True))

@@ -6,7 +6,7 @@ from plsbench.experiments.experiment import Experiment, load_experiment, shipped
 
 def test_the_simulated_experiments_load():
     simulated = [name for name in shipped_experiments() if name.startswith("sim-")]
-    assert simulated == ["sim-eve-close", "sim-office", "sim-pluto", "sim-static", "sim-vehicular"]
+    assert {"sim-eve-close", "sim-office", "sim-pilot-attack", "sim-pluto", "sim-static"} < set(simulated)
     assert all(load_experiment(name).eves for name in simulated)
 
 

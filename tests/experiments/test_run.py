@@ -1,31 +1,14 @@
 """Whole runs, with every node in its own process, over simulated air."""
 
 import json
-from itertools import count, pairwise
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
 
 from plsbench.base import InputError
-from plsbench.experiments.experiment import load_experiment
-from plsbench.experiments.run import run_experiment
 
 NO_DECLARED_EVE = "keys.eve_correlation=0"
-
-
-@pytest.fixture
-def run(tmp_path):
-    numbers = count()
-
-    def run(name, *overrides, seconds=23, seed=1):
-        experiment = load_experiment(name, [*overrides, f"duration_s={seconds}"])
-        summary = run_experiment(experiment, tmp_path / str(next(numbers)), seed=seed)
-        keys = [Path(summary["out"], f"{owner}.key").read_bytes() for owner in ("alice", "bob")]
-        assert keys[0] == keys[1]
-        assert 8 * len(keys[0]) == summary["secret_bits"] == sum(b["secret_bits"] for b in summary["blocks"])
-        return summary
-
-    return run
 
 
 def steady_rate(summary):
@@ -129,7 +112,10 @@ def test_hopping_makes_keys_but_a_still_channel_earns_nothing_by_it(run):
 
 def test_a_seed_fixes_the_world_but_not_the_key(run):
     first, second = run("sim-office", seconds=4), run("sim-office", seconds=4)
-    assert first["ledger"] == second["ledger"]
+    assert first["probes"] == second["probes"]
+    assert first["secret_bits"] == pytest.approx(
+        second["secret_bits"], rel=0.2
+    )  # the pilots are never the same
     assert len({Path(summary["out"], "alice.key").read_bytes() for summary in (first, second)}) == 2
 
 

@@ -11,6 +11,10 @@ import time
 
 import pytest
 
+from plsbench.experiments.replay import load_replay
+from plsbench.experiments.run import run_experiment
+from plsbench.traces.run import read_run
+
 from emulators.bench import Bench, missing_package
 from emulators.pluto import ADC, DAC
 from emulators.soapy import RX, TX
@@ -26,14 +30,18 @@ FIFTY_PPM_APART = {"alice": 25e-6, "bob": -25e-6}
 def bench(tmp_path):
     with contextlib.ExitStack() as stack:
 
-        def bench(*kinds, **air):
+        def bench(*kinds, eve_transmits=False, **air):
             for kind in kinds:
                 if package := missing_package(kind):
                     pytest.skip(f"needs {package}")
             names = ("alice", "bob", "eve1")[: len(kinds)]
             places = {"eve1": (5, 1)} if len(kinds) > 2 else None
+            senders = names if eve_transmits else names[:2]
             made = Bench(
-                scene(2, 2e6, places, **air), dict(zip(names, kinds, strict=True)), tmp_path, FIFTY_PPM_APART
+                scene(2, 2e6, places, senders, **air),
+                dict(zip(names, kinds, strict=True)),
+                tmp_path,
+                FIFTY_PPM_APART,
             )
             made.write_experiment()
             return stack.enter_context(contextlib.closing(made))
@@ -220,3 +228,29 @@ def test_calibration_finds_a_gain_that_does_not_clip_and_runs_use_it(bench):
     assert calibration["problems"] == []
     keys_of(radios, *loud, seconds=7)
     assert radios.radios["alice"].antenna.rx_gain_db == calibration["nodes"]["alice"]["rx_gain_db"] < 45
+
+
+def test_an_eve_on_a_third_pluto_raises_the_alarm_and_keys_come_from_around_it(bench):
+    radios = bench("pluto", "pluto", "pluto", eve_transmits=True)
+    attack = (
+        "attack.on_air=true",
+        "attack.power_db=-20",
+        "attack.during_s=[[6, 9]]",
+        "uplink.pilot_length=10",
+    )
+    summary = keys_of(radios, *(f"--set={setting}" for setting in attack), seconds=15)
+    (alarm,) = [alarm for alarm in summary["alarms"] if alarm["kind"] == "attack" and alarm["end_s"] > 6]
+    assert alarm["start_s"] <= 6.1
+    assert 9 < alarm["end_s"] < 12
+    keyed = [block for block in summary["blocks"] if block["secret_bits"]]
+    assert {block["end_s"] < 6 for block in keyed} == {True, False}
+    assert all(block["end_s"] < 6 or block["start_s"] > 9 for block in keyed)
+
+
+def test_a_replay_of_real_radios_reproduces_their_measurements(bench):
+    radios = bench("pluto", "soapy")
+    recorded = radios.folder / keys_of(radios, "--set", "record.iq=probes", seconds=6)["out"]
+    experiment, recording = load_replay([recorded])
+    replayed = read_run(run_experiment(experiment, radios.folder / "again", recording=recording)["out"])
+    for node in ("alice", "bob"):
+        assert replayed.probes(node).to_pandas().equals(recording.run.probes(node).to_pandas())

@@ -16,15 +16,16 @@ IDEAL = FrontEndSettings(
     gain_drift_db=0,
     dc_dbfs=-200,
     iq_image_db=-200,
+    distortion_db=-200,
     converter_bits=16,
 )
 
 
-def scene(seed=0, sample_rate_hz=20e6, places=None, **air):
+def scene(seed=0, sample_rate_hz=20e6, places=None, senders=("alice", "bob"), **air):
     places = {"alice": (0, 0), "bob": (5, 0), **(places or {})}
     placements = {n: p if isinstance(p, Placement) else Placement(position_m=p) for n, p in places.items()}
     radio = RadioSettings(sample_rate_hz=sample_rate_hz)
-    return Scene(AirSettings(**{"probe_loss": 0, **air}), radio, placements, ("alice", "bob"), seed)
+    return Scene(AirSettings(**{"probe_loss": 0, **air}), radio, placements, senders, seed)
 
 
 def one_way(world: World, sender, listener, times_s, sample_rate_hz=20e6, symbols=None):

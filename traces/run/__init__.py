@@ -11,7 +11,7 @@ from .merge import merge_runs
 from .reader import Run, read_run
 from .recorder import Losses, Recorder
 from .sigmf_meta import finish_recordings
-from .tables import Columns, complex_columns
+from .tables import Columns, complex_columns, complex_values
 
 __all__ = [
     "Annotations",
@@ -25,6 +25,7 @@ __all__ = [
     "Recorder",
     "Run",
     "complex_columns",
+    "complex_values",
     "finish_recordings",
     "is_run",
     "merge_runs",

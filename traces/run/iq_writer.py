@@ -53,6 +53,7 @@ class Captured:
     """complex64 (windows, samples), with full scale at 1."""
     frequency_hz: float
     annotations: tuple[Annotations, ...] = ()
+    """Those that start outside the windows are left out."""
 
 
 class IqWriter:
@@ -143,10 +144,12 @@ class _Recording:
         marks: list[tuple[int, int, str, int]] = []
         for bursts in captured.annotations:
             rows = np.maximum(np.searchsorted(ticks, bursts.ticks, "right") - 1, 0)
-            positions = starts[rows] + np.clip(bursts.ticks - ticks[rows], 0, width - 1)
+            offsets = bursts.ticks - ticks[rows]
+            is_inside = (offsets >= 0) & (offsets < width)
+            positions, probes = (starts[rows] + offsets)[is_inside], bursts.probes[is_inside]
             lengths = np.minimum(bursts.length, starts[-1] + width - positions)
-            labels = [bursts.label] * len(rows)
-            marks += zip(positions.tolist(), lengths.tolist(), labels, bursts.probes.tolist(), strict=True)
+            labels = [bursts.label] * len(probes)
+            marks += zip(positions.tolist(), lengths.tolist(), labels, probes.tolist(), strict=True)
         line = IndexLine(captured.frequency_hz, starts[is_break].tolist(), ticks[is_break].tolist(), marks)
         append_whole(self.data, _to_counts(captured.windows).data)
         try:

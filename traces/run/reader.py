@@ -15,7 +15,7 @@ from .iq_writer import recordings
 from .lines import read_lines
 from .manifest import Manifest, read_manifest
 from .sigmf_meta import finish_recordings
-from .tables import read_table
+from .tables import read_parts, read_table
 from .two_way import two_way_trace
 
 EVENTS = "events.jsonl"
@@ -34,6 +34,11 @@ class Run:
         """None if the node wrote no such rows, or its part is not here."""
         home = self.home(node)
         return read_table(home / node / name, columns) if home else None
+
+    def parts(self, node: str, name: str, columns: Sequence[str] | None = None) -> Iterator[pa.Table]:
+        """The same rows a few thousand at a time, for a run that would not fit in memory."""
+        home = self.home(node)
+        return read_parts(home / node / name, columns) if home else iter(())
 
     def probes(self, node: str, columns: Sequence[str] | None = None) -> pa.Table:
         """A row for each probe that the node listened for."""

@@ -5,7 +5,7 @@ enough of them they are written again as the one part `N.parquet`.
 """
 
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,20 +14,27 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from pyarrow import parquet
 
-from ...base import Complexes, InputError
+from ...base import Complexes, Floats, InputError
 from .files import hidden, replace_whole
 
 Columns = Mapping[str, NDArray[Any] | str | float]
-"""Arrays of one length. A lone number or text stands for every row."""
+"""Arrays of one length. A lone number or text stands for every row, and see `complex_columns`."""
 
 _PART_ROWS = 8192
 _MOST_PIECES = 512
 
 
-def complex_columns(name: str, values: Complexes) -> Columns:
+def complex_columns(name: str, values: Complexes) -> dict[str, Floats]:
     """complex64 (rows, n) as the columns `NAME_re_0, ...` and `NAME_im_0, ...`."""
     parts = {"re": np.ascontiguousarray(values.real.T), "im": np.ascontiguousarray(values.imag.T)}
     return {f"{name}_{part}_{i}": column for part, rows in parts.items() for i, column in enumerate(rows)}
+
+
+def complex_values(table: pa.Table, name: str) -> Complexes:
+    """The inverse of `complex_columns`."""
+    count = sum(column.startswith(f"{name}_re_") for column in table.column_names)
+    parts = [table[f"{name}_{part}_{i}"].to_numpy() for i in range(count) for part in ("re", "im")]
+    return np.column_stack(parts).view(np.complex64)
 
 
 def count_rows(columns: Columns) -> int:
@@ -68,27 +75,33 @@ class TableWriter:
             self._pieces, self._pending = batches, []
 
 
+def read_parts(folder: Path, columns: Sequence[str] | None = None) -> Iterator[pa.Table]:
+    """The rows in order, a file at a time."""
+    for entry in sorted(folder.glob("[0-9]*")):
+        if entry.is_dir() and entry.with_suffix(".parquet").exists():
+            continue  # a crash came just before the pieces went
+        for path in sorted(entry.glob("[0-9]*")) if entry.is_dir() else [entry]:
+            try:
+                yield parquet.ParquetFile(path).read(columns, use_threads=False)
+            except (pa.ArrowInvalid, OSError) as error:
+                raise InputError(f"cannot read {path}: {error}") from error
+
+
 def read_table(folder: Path, columns: Sequence[str] | None = None) -> pa.Table | None:
     """None if not a row was written."""
-    files = []
-    for entry in sorted(folder.glob("[0-9]*")):
-        if entry.is_file():
-            files.append(entry)
-        elif not entry.with_suffix(".parquet").exists():  # else a crash came just before the pieces went
-            files += sorted(entry.glob("[0-9]*"))
-    try:
-        return parquet.read_table(files, columns=columns, partitioning=None) if files else None
-    except pa.ArrowInvalid as error:
-        raise InputError(f"the table {folder} is damaged: {error}") from error
+    parts = list(read_parts(folder, columns))
+    return pa.concat_tables(parts) if parts else None
 
 
 def _batch(additions: list[Columns]) -> pa.RecordBatch:
     lengths = list(map(count_rows, additions))
-    arrays = {}
+    arrays: dict[str, pa.Array] = {}
     for name, first in additions[0].items():
         parts = [columns[name] for columns in additions]
         is_array = isinstance(first, np.ndarray)
-        arrays[name] = _array(np.concatenate(parts) if is_array else np.repeat(np.array(parts), lengths))
+        values = np.concatenate(parts) if is_array else np.repeat(np.array(parts), lengths)
+        flat = complex_columns(name, values) if values.ndim > 1 else {name: values}
+        arrays |= {name: _array(column) for name, column in flat.items()}
     return pa.record_batch(arrays)
 
 

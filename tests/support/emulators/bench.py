@@ -114,7 +114,7 @@ class Bench:
         text = f"[radio]\nsample_rate_hz = {scene.radio.sample_rate_hz}\n"
         text += f"[probing]\nrate_hz = {rate_hz}\nturnaround_s = 0.5e-3\n"
         for name, radio in self.radios.items():
-            header = f"[{name}]" if name in scene.senders else "[[eves]]"
+            header = f"[{name}]" if name in scene.senders[:2] else "[[eves]]"
             text += f'{header}\ndevice = "{radio.device}"\ntx_backoff_db = 30\n'
         (self.folder / "lab.toml").write_text(text)
 

@@ -11,7 +11,7 @@ from plsbench.air import World
 from plsbench.radio import Exchange
 from plsbench.radio.streaming import AMPLITUDE
 
-FRAGMENT = 320
+FRAGMENT = 400
 NOMINAL_BACKOFF_DB = 30
 """At this transmit power the air's SNR is as set."""
 _LEAK = 10 ** (12 / 20)  # a radio hears itself this much louder than its peer

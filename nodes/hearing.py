@@ -1,0 +1,68 @@
+"""What a node heard of one sender in one frame, and the measurements that a key is made from."""
+
+import pkgutil
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..base import Floats, InputError, Ints
+from ..calibration import phase_correction
+from ..models import BUILT_IN_FEATURES, product_power, two_way_product
+from ..radio import SUBCARRIERS, Reception
+from .messages import Frame, Measured
+from .settings import ALICE, BOB
+
+Measurements = dict[str, Measured]
+"""One frame, by the sender that was heard."""
+
+_EVENLY_SPACED = SUBCARRIERS % 2 == 1
+
+
+@dataclass(frozen=True)
+class Hearing:
+    sender: str
+    sequence: range
+    found: Reception
+    """Its `window` counts from the frame's first probe."""
+    starts: Ints
+    """(probes,): each window's first tick, on this radio's clock."""
+    margin: int
+    """Where in its window a probe was expected."""
+    windows: np.ndarray
+    peak: Floats
+    """(probes,): the largest I or Q in each window, as it left the converter."""
+    is_settled: bool = True
+    """False while the radios may not all have reached a new frequency."""
+
+    @property
+    def arrivals(self) -> Floats:
+        return np.asarray(self.starts[self.found.window] + self.found.arrival)
+
+    def keeping(self, is_kept: np.ndarray) -> "Hearing":
+        """By row of `found`."""
+        return replace(self, found=self.found[is_kept])
+
+    def spread(self, values: np.ndarray) -> np.ndarray:
+        """Rows for the probes that were found, as rows for all, with NaN for the lost."""
+        spread = np.full((len(self.sequence), *values.shape[1:]), np.nan, values.dtype)
+        spread[self.found.window] = values
+        return spread
+
+
+def measure(hearing: Hearing, frame: Frame, feature: str) -> Measured:
+    found = hearing.found
+    columns = (_features(hearing, frame, feature), found.csi[:, _EVENLY_SPACED], found.noise)
+    return Measured(frame.first, frame.frequency_hz, *map(hearing.spread, columns))
+
+
+def _features(hearing: Hearing, frame: Frame, name: str) -> Floats:
+    heard, sender = hearing.found, hearing.sender
+    theirs, own = frame.symbols(sender), frame.symbols(BOB if sender == ALICE else ALICE)
+    if theirs is not None and own is not None:
+        theirs, own = theirs[heard.window], own[heard.window]
+        return product_power(two_way_product(own, heard.symbols, phase_correction(heard.csi)), own, theirs)
+    features = np.asarray((BUILT_IN_FEATURES.get(name) or pkgutil.resolve_name(name))(heard))
+    is_power = np.all(np.isfinite(features) & (features >= 0))
+    if features.ndim != 2 or len(features) != len(heard.csi) or not is_power:
+        raise InputError(f"the feature {name} must return powers of zero or more, shaped (probes, columns)")
+    return features.astype(np.float32)

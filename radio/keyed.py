@@ -1,0 +1,94 @@
+"""Measuring the channel from a probe's keyed symbols: with the secret, as Alice and Bob do, or without it.
+
+Whatever is injected into those symbols meets a secret that its sender does not know. It becomes noise,
+different at the two ends, however weak it is and whether or not it raises an alarm.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ..base import Complexes, Floats, kernel
+from .receiver import Reception
+from .waveform import KEYED_SYMBOLS, TRAINING
+
+_HEADER_TURN = np.complex64(np.exp(-0.25j * np.pi))  # it brings the header's QPSK onto the axes
+_TRAINING_SYMBOLS = 2
+
+
+@dataclass(frozen=True)
+class KeyedReception(Reception):
+    """Its `csi` and `noise` are those of the keyed symbols alone."""
+
+    shared_power: Floats
+    """(probes, 52): what the two keyed symbols have in common, which noise of any level does not raise."""
+    public_noise: Floats
+    """Between the two training symbols."""
+    trap: Floats
+    """How far the training's estimate is from `csi`. With no attack and no distortion it is the noise."""
+
+    @property
+    def power(self) -> Floats:
+        return self.shared_power
+
+
+def unlock(heard: Reception, secret: Complexes) -> KeyedReception:
+    """`secret` is (probes, n, 52), as it was given to `make_bursts`."""
+    csi, power, noise, trap = _compare(heard.csi, heard.data, secret, TRAINING)
+    symbols = heard.symbols * secret[:, -1].conj() if heard.symbols.size else heard.symbols
+    fields: dict[str, Any] = vars(heard) | {"csi": csi, "noise": noise, "symbols": symbols}
+    return KeyedReception(**fields, shared_power=power, public_noise=heard.noise, trap=trap)
+
+
+def decide_secret(heard: Reception) -> Complexes:
+    """The QPSK on the keyed symbols, (probes, 2, 52), as anyone can read it once it has been sent."""
+    return _nearest_axis(heard.data[:, 1:] * (heard.csi * TRAINING).conj()[:, None])
+
+
+def overhear(heard: Reception, sent_symbols: Complexes | None = None) -> Reception:
+    """The best that a listener without the secret can do: read every symbol, then measure from them all."""
+    data = heard.data.copy()
+    data[:, 0] *= _HEADER_TURN
+    estimates = data * _nearest_axis(data * heard.csi.conj()[:, None]).conj()
+    count, symbols = _TRAINING_SYMBOLS + data.shape[1], heard.symbols
+    if sent_symbols is not None and data.shape[1] > KEYED_SYMBOLS:
+        symbols = symbols * _nearest_axis(symbols * (heard.csi * sent_symbols).conj()).conj()
+    csi = (_TRAINING_SYMBOLS * heard.csi + estimates.sum(axis=1)) / np.float32(count)
+    return replace(heard, csi=csi, noise=heard.noise * np.float32(_TRAINING_SYMBOLS / count), symbols=symbols)
+
+
+@kernel
+def _nearest_axis(values: Complexes) -> Complexes:
+    flat = values.ravel()
+    nearest = np.empty_like(flat)
+    for i in range(len(flat)):
+        real, imag = flat[i].real, flat[i].imag
+        is_real = np.float32(abs(real) >= abs(imag))
+        nearest[i] = complex(np.copysign(is_real, real), np.copysign(np.float32(1) - is_real, imag))
+    return nearest.reshape(values.shape)
+
+
+@kernel
+def _compare(
+    public: Complexes, data: Complexes, secret: Complexes, training: Complexes
+) -> tuple[Complexes, Floats, Floats, Floats]:
+    """The keyed estimate, its two halves' shared power, their noise, and the trap."""
+    count, used = public.shape
+    csi, power = np.empty_like(public), np.empty(public.shape, np.float32)
+    noise, trap = np.empty(count, np.float32), np.empty(count, np.float32)
+    for row in range(count):
+        spread, energy, overlap = np.float32(0), 0.0, 0j
+        for k in range(used):
+            first = data[row, 1, k] * np.conj(secret[row, 0, k] * training[k])
+            second = data[row, 2, k] * np.conj(secret[row, 1, k] * training[k])
+            mean, gap = (first + second) * np.float32(0.5), (first - second) * np.float32(0.5)
+            whole, stray = mean.real**2 + mean.imag**2, gap.real**2 + gap.imag**2
+            csi[row, k], power[row, k] = mean, max(whole - stray, np.float32(0.01) * whole)
+            spread += stray
+            energy += whole + public[row, k].real ** 2 + public[row, k].imag ** 2
+            overlap += mean * np.conj(public[row, k])
+        noise[row] = spread / used + 1e-30
+        # What is left of the carrier's offset turns one estimate against the other, so that is let off.
+        trap[row] = max(energy - 2 * abs(overlap), 0) / (2 * used)
+    return csi, power, noise, trap
