@@ -1,0 +1,205 @@
+"""The whole analysis of a trace, and its summary as plain data."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from functools import reduce
+from operator import add
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from threadpoolctl import threadpool_limits
+
+from ..base import Advance, InputError, ignore_progress
+from ..keys import Distilled, KeySettings, Measurements, distill
+from . import randomness
+from .checks import Checks, check_assumptions
+from .entropy import Assessment, Estimate, assess
+from .keying import bits_before_hashing, key_by_correlation, key_length, without_keys
+from .series import MOST_EVES, Series, split_series
+from .settings import AnalysisSettings
+
+
+@dataclass(frozen=True)
+class Analysis:
+    settings: AnalysisSettings
+    keys: KeySettings
+    grid: Measurements
+    """The trace on an even grid of time."""
+    distilled: Distilled
+    """The stages from which the series come."""
+    keyed: Distilled
+    """The distillation whose ledger is reported. Neither of the two holds its keys."""
+    series: Sequence[Series]
+    assessments: Sequence[Assessment]
+    """One for each series."""
+    checks: Checks
+    """Of the first series."""
+    key_bits: Mapping[float, int]
+    """By the declared Eve's correlation."""
+    randomness: Mapping[str, dict[str, Any]]
+    subsets: Sequence[tuple[str, ...]]
+    """The sets of Eves that were asked for."""
+
+    @property
+    def ranked(self) -> tuple[str, ...]:
+        return self.assessments[0].ranked
+
+    @property
+    def probes_per_row(self) -> float:
+        return self.distilled.findings.probes_per_row
+
+    def per_probe(self, eves: Iterable[str] | None = None) -> Estimate:
+        """Summed over the components that were analysed. By default against all the Eves."""
+        names = None if eves is None else tuple(eves)
+        return reduce(add, (part.lowest(names).per_probe for part in self.assessments)) * (
+            1 / self.probes_per_row
+        )
+
+    def per_chunk(self) -> Estimate:
+        return reduce(add, (part.lowest().per_chunk for part in self.assessments))
+
+    @property
+    def cautions(self) -> list[str]:
+        findings, cautions = self.distilled.findings, []
+        if not self.ranked:
+            cautions.append("No Eve was recorded, so this is against one who knows only Alice's past.")
+        is_measured = self.series[0].alice >= 0
+        gaps = {name: 1 - eve.is_present[is_measured].mean() for name, eve in self.series[0].eves.items()}
+        if lacking := [f"{name} lacks {share:.0%}" for name, share in gaps.items() if share >= 0.01]:
+            cautions.append(
+                f"Of the probes, {', '.join(lacking)}. An Eve is taken to guess those as well as the ones "
+                "she heard."
+            )
+        if findings.copied_rows > 0.01 * self.distilled.probes:
+            cautions.append(
+                f"{findings.copied_rows:,} rows copy or replay others. The key leaves them out; the "
+                "min-entropy does not, and may be too high."
+            )
+        return cautions
+
+    def summary(self) -> dict[str, Any]:
+        first, per_probe, per_chunk = self.assessments[0], self.per_probe(), self.per_chunk()
+        return {
+            "probes": self.distilled.probes,
+            "min_entropy_per_probe": per_probe.bits,
+            "min_entropy_per_probe_interval": [per_probe.low_bits, per_probe.high_bits],
+            "min_entropy_per_chunk": per_chunk.bits,
+            "min_entropy_per_chunk_interval": [per_chunk.low_bits, per_chunk.high_bits],
+            "min_entropy_without_eves": self.per_probe(()).bits,
+            "min_entropy_by_eve": {name: self.per_probe([name]).bits for name in self.ranked},
+            "min_entropy_by_subset": {",".join(eves): self.per_probe(eves).bits for eves in self.subsets},
+            "cautions": self.cautions,
+            "probes_per_row": self.probes_per_row,
+            "components": [
+                _component_summary(*pair) for pair in zip(self.series, self.assessments, strict=True)
+            ],
+            "components_in_trace": self.series[0].components.shape[1],
+            "assumptions": [asdict(verdict) for verdict in self.checks.verdicts(first.order)],
+            "adf_p_values": self.checks.adf_p_values,
+            "markov_order": self.checks.markov and self.checks.markov.order,
+            "markov_p_values": self.checks.markov and self.checks.markov.p_values,
+            "coherence_probes": self.checks.coherence_probes,
+            "coherence_time_s": self.checks.coherence_time_s,
+            "reciprocity": self.checks.reciprocity,
+            "advice": self.checks.advice,
+            "secret_bits": self.keyed.secret_bits,
+            "reason": None if self.keyed.secret_bits else self.keyed.reason,
+            "key_by_eve_correlation": [
+                {"eve_correlation": r, "secret_bits": n} for r, n in self.key_bits.items()
+            ],
+            "randomness": self.randomness,
+        }
+
+
+def analyze(
+    alice: ArrayLike,
+    bob: ArrayLike,
+    eve: ArrayLike | Mapping[str, ArrayLike] | None = None,
+    *,
+    times: ArrayLike | None = None,
+    seconds: float | None = None,
+    eve_columns: Mapping[str, Sequence[str]] | None = None,
+    subsets: Sequence[Sequence[str]] = (),
+    settings: AnalysisSettings | None = None,
+    keys: KeySettings | None = None,
+    distiller: Callable[[KeySettings], Distilled] | None = None,
+    advance: Advance = ignore_progress,
+) -> Analysis:
+    """On the arrays that `keys.distill` takes.
+
+    `seconds` is the time from the first probe to the last. `eve_columns` names each Eve's columns, which tells
+    whose probe she heard. `subsets` are further sets of Eves to assess together.
+    `distiller` gives the ledger and the key lengths, for a source that has more than these arrays.
+    """
+    settings, keys = settings or AnalysisSettings(), keys or KeySettings()
+    given = Measurements.of(alice, bob, eve, times)
+    if len(given.eves) > MOST_EVES:
+        raise InputError(
+            f"there are {len(given.eves)} Eves, and the limit is {MOST_EVES}; choose some with --eve"
+        )
+    if unknown := {name for subset in subsets for name in subset} - given.eves.keys():
+        raise InputError(
+            f"there is no Eve named {min(unknown)}; the trace has {', '.join(given.eves) or 'none'}"
+        )
+    advance("distilling a key", 0, 1)
+    distilled = without_keys(distill(given.alice, given.bob, given.eves, times=given.times, settings=keys))
+    names = {name: (eve_columns or {}).get(name, ()) for name in given.eves}
+    series, grid, assessments = split_series(distilled, names, settings.components), given.on_grid(), []
+    with threadpool_limits(1):  # the matrices are small, and threads would only wait for each other
+        for own in series:
+
+            def advance_own(stage: str, done: float, total: float, place: int = own.place) -> None:
+                advance(stage, place + done / total, len(series))
+
+            assessments.append(assess(own, settings, subsets, advance_own))
+    advance("checking the assumptions", 0, 1)
+    checks = check_assumptions(series[0], grid, seconds / (len(grid.alice) - 1) if seconds else None)
+    tested = {
+        name: randomness.summarize(randomness.run_tests(bits), len(bits))
+        for name, bits in bits_before_hashing(distilled).items()
+    }
+
+    def length_at(correlation: float) -> int:
+        if distiller:
+            return distiller(keys.model_copy(update={"eve_correlation": correlation})).secret_bits
+        return key_length(distilled, correlation)
+
+    keyed = without_keys(distiller(keys)) if distiller else distilled
+    key_bits = key_by_correlation(length_at, keys.eve_correlation, keyed.secret_bits, advance)
+    return Analysis(
+        settings,
+        keys,
+        grid,
+        distilled,
+        keyed,
+        series,
+        assessments,
+        checks,
+        key_bits,
+        tested,
+        [*map(tuple, subsets)],
+    )
+
+
+def _component_summary(series: Series, assessment: Assessment) -> dict[str, Any]:
+    lowest = assessment.lowest()
+    return {
+        "levels": int(np.count_nonzero(np.bincount(series.alice + 1)[1:])),
+        "levels_are_as_measured": series.is_as_measured,
+        "min_entropy_per_row": lowest.per_probe.bits,
+"min_entropy_of_next_row": assessment.next_probe_bits,
+        "set_by": {
+            "method": lowest.finding.method,
+            "eves": lowest.finding.eves,
+            "chunk": lowest.is_from_chunk,
+        },
+        "surprisal_per_row": assessment.surprisal_bits,
+        "mixture_components": {name: node.components for name, node in assessment.structure.items()},
+        "annealed_share": assessment.annealed_share,
+        "findings": [asdict(finding) for finding in assessment.findings],
+        "paper_estimator_overstates": [
+            {"eves": assessment.ranked[:size], "bits_per_chunk": bits}
+            for size, bits in assessment.paper_bits.items()
+        ],
+    }

@@ -1,0 +1,79 @@
+"""Analysing a recorded trace, and writing its report."""
+
+import time
+from collections.abc import Sequence
+from functools import partial
+from importlib import metadata
+from pathlib import Path
+
+from ..analysis.report import verdict, write_report
+from ..analysis.settings import AnalysisSettings
+from ..analysis.whole import analyze
+from ..base import Advance, ignore_progress
+from ..keys import KeySettings
+from ..traces import RunFolder, TraceSettings
+from ..traces.stored import open_run
+from .sources import load_trace, offset_notes, reading_summary
+from .summary import Summary, ledger_summary, threat_summary
+from .validation import validate
+
+FORMAT = 1
+
+
+def analyze_trace(
+    *files: Path,
+    reading: TraceSettings | None = None,
+    settings: AnalysisSettings | None = None,
+    keys: KeySettings | None = None,
+    subsets: Sequence[Sequence[str]] = (),
+    out: Path | None = None,
+    advance: Advance = ignore_progress,
+) -> Summary:
+    """Write `report.html`, its figures and the summary to a new folder, and return the summary.
+
+    The ledger is the one that `distill` gives for the same files.
+    """
+    started, reading, keys = time.monotonic(), reading or TraceSettings(), keys or KeySettings()
+    RunFolder.check_free(out)
+    advance("reading the trace", 0, 1)
+    trace, distiller = load_trace(*files, settings=reading), None
+    if run := open_run(files, reading):
+        from .distill_run import distill_run  # a table should not wait for the nodes to load
+
+        keys = validate(
+            KeySettings, run.manifest.settings["keys"] | keys.model_dump(exclude_unset=True), str(files[0])
+        )
+        distiller = partial(distill_run, run, reading.feature)
+    analysis = analyze(
+        trace.alice,
+        trace.bob,
+        trace.eves,
+        times=trace.order,
+        seconds=trace.seconds,
+        eve_columns=trace.eve_columns,
+        subsets=subsets,
+        settings=settings,
+        keys=keys,
+        distiller=distiller,
+        advance=advance,
+    )
+    advance("writing the report", 0, 1)
+    read = reading_summary(trace, offset_notes(analysis.distilled.findings, reading.shift_bob))
+    dropped = [f"Dropped {entry.rows:,} rows of {entry.file}: {entry.why}." for entry in trace.origin.dropped]
+    name, ledger = files[0].resolve(), ledger_summary(analysis.keyed.ledger)
+    folder = RunFolder.create(out, f"{name.stem}-analysis", owners=())
+    summary = {
+        "analysis_format": FORMAT,
+        "plsbench": metadata.version("plsbench"),
+        "verdict": verdict(analysis),
+        **analysis.summary(),
+        "ledger": ledger,
+        "threat_model": threat_summary(keys, trace.eves, analysis.keyed.worst_eve),
+        "reading": read,
+        "settings": {"analysis": analysis.settings.model_dump(), "keys": keys.model_dump()},
+        "report": str(write_report(analysis, folder.path, name.name, [*dropped, *read["notes"]], ledger)),
+        "wall_seconds": time.monotonic() - started,
+        "out": str(folder.path),
+    }
+    folder.write_json("summary.json", summary)
+    return summary
