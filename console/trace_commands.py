@@ -134,7 +134,8 @@ def capture(
         KEY=VALUE in the campaign file, such as repeats=3 or settings.air.snr_db=15.
     """
     from ..experiments.campaign.plan import load_campaign
-    from ..experiments.campaign.runner import preview, run_campaign
+    from ..experiments.campaign.runner import run_campaign
+    from ..experiments.campaign.status import preview
     from .campaign_view import open_terminal, print_campaign
 
     planned = load_campaign(campaign, overrides)

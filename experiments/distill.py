@@ -1,6 +1,6 @@
 """Distilling a key from a recorded trace."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -9,6 +9,7 @@ from ..base import Settings
 from ..keys import KeySettings, distill
 from ..keys.protocol import decode_message
 from ..traces import RunFolder, TraceSettings, TranscriptWriter
+from ..traces.stored import open_run
 from .sources import load_trace, offset_notes, reading_summary
 from .summary import Summary, key_summary, likeness_summary, threat_summary
 from .validation import apply_override, validate
@@ -32,18 +33,30 @@ def distill_trace(
     keys: KeySettings | None = None,
     out: Path | None = None,
 ) -> Summary:
-    """Write both keys, the transcript and the summary to a new folder, and return the summary."""
+    """Write both keys, the transcript and the summary to a new folder, and return the summary.
+
+    For a run's folder, a key setting that was not given is the run's own.
+    """
     reading, settings = reading or TraceSettings(), keys or KeySettings()
     RunFolder.check_free(out)
     trace = load_trace(*files, settings=reading)
-    result = distill(trace.alice, trace.bob, trace.eves, times=trace.order, settings=settings)
+    decode: Callable[[bytes], Any] = decode_message
+    if run := open_run(files, reading):
+        from ..nodes.messages import decode_public  # a table should not wait for the nodes to load
+        from .distill_run import distill_run
+
+        own = {"keys": run.manifest.settings["keys"] | settings.model_dump(exclude_unset=True)}
+        settings, decode = validate(_Sections, own, str(files[0])).keys, decode_public
+        result = replace(distill_run(run, reading.feature, settings), probes=int(trace.is_paired.sum()))
+    else:
+        result = distill(trace.alice, trace.bob, trace.eves, times=trace.order, settings=settings)
 
     folder = RunFolder.create(out, files[0].stem)
     folder.append_key("alice", result.alice_key)
     folder.append_key("bob", result.bob_key)
     transcript = TranscriptWriter(folder)
     for number, said in enumerate(result.transcripts):
-        transcript.add(number, map(decode_message, said))
+        transcript.add(number, map(decode, said))
     transcript.close()
 
     summary = {

@@ -109,11 +109,17 @@ def survey_iq(recording: Recording, advance: Advance = ignore_progress) -> IqSur
     probes = Reception(
         *(np.concatenate([getattr(part, f.name) for part in found]) for f in fields(Reception))
     )
-    probes = probes[probes.sender < len(SENDERS)]
-    probes = probes[np.argsort(probes.arrival, kind="stable")]
     return IqSurvey(
         recording,
         float(power_to_db(energy / len(recording))) if energy else None,
         None if is_float else clipped / len(recording),
-        probes[np.diff(probes.arrival, prepend=-np.inf) > FFT_SIZE],  # the chunks overlap
+        _each_once(probes[probes.sender < len(SENDERS)]),
     )
+
+
+def _each_once(probes: Reception) -> Reception:
+    """The chunks overlap, and a search now and then finds a burst again one symbol off."""
+    probes = probes[np.argsort(probes.arrival)]
+    bursts = np.cumsum(np.diff(probes.arrival, prepend=-np.inf) > 2 * FFT_SIZE)
+    best_first = np.lexsort((-probes.snr_db, bursts))
+    return probes[best_first[np.diff(bursts, prepend=0) > 0]]

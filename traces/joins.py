@@ -58,7 +58,9 @@ def join_by_probe(logs: Sequence[Log]) -> Joined:
     """A probe that Alice lost keeps its row, because what Eve heard of it tells about its neighbours."""
     joined = Joined()
     counters = _unwrapped([np.asarray(log.probe) for log in logs])
-    numbered = [_distinct(log, own, "sequence number", joined) for log, own in zip(logs, counters, strict=True)]
+    numbered = [
+        _distinct(log, own, "sequence number", joined) for log, own in zip(logs, counters, strict=True)
+    ]
     own = numbered[0][0]
     probes = np.unique(np.concatenate([numbers for numbers, _ in numbered]))
     joined.probe = probes = probes[(probes >= own[0]) & (probes <= own[-1])]

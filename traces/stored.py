@@ -9,6 +9,7 @@ from pyarrow import parquet
 from ..base import InputError
 from .folder import RunFolder
 from .run import Run, is_run, read_run
+from .run.files import hidden
 from .settings import TraceSettings
 from .tables.table import Table, expecting
 from .trace import Trace
@@ -19,17 +20,16 @@ _FORMAT_KEY, _FORMAT = b"plsbench_trace_format", b"1"
 
 def store_trace(trace: Trace, folder: RunFolder) -> None:
     columns = {"time_s" if name == "time" else name: column for name, column in trace.columns().items()}
-    unfinished = f"{TRACE_FILE}.part"
-    with folder.new_file(unfinished) as file:
-        # Noisy doubles hardly compress, and trying takes longer than reading their text did.
-        parquet.write_table(
-            pa.table(columns, metadata={_FORMAT_KEY: _FORMAT}),
-            file,
-            compression="none",
-            use_dictionary=False,
-            write_statistics=False,
-        )
-    (folder.path / unfinished).rename(folder.path / TRACE_FILE)
+    schema = pa.schema([pa.field(name, pa.float64(), False) for name in columns], {_FORMAT_KEY: _FORMAT})
+    draft = hidden(folder.path / TRACE_FILE)
+    folder.new_file(draft.name).close()
+    # Noisy doubles hardly compress, and trying takes longer than reading their text did.
+    options = {"compression": "none", "use_dictionary": False, "write_statistics": False}
+    try:
+        parquet.write_table(pa.table(columns, schema), draft, write_batch_size=2**16, **options)
+        draft.rename(folder.path / TRACE_FILE)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def open_run(sources: Sequence[Path | str | Table], settings: TraceSettings) -> Run | None:

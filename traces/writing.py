@@ -19,6 +19,7 @@ _WOULD_NOT_STAY_TEXT = (
 )
 # Where its separator is a semicolon or a tab, it also starts a cell after each of those.
 _FORMULA_WITHIN = r"([;\t\r\n][\s\x22]*)([=+@-])"
+_MOMENT = r"^\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d[+-]\d\d:\d\d$"  # which is a date in any case
 _LARGEST_MATLAB_BYTES = 2**31
 _BATCH_ROWS = 2**14
 
@@ -98,4 +99,5 @@ def _as_cells(column: pa.ChunkedArray) -> pa.ChunkedArray:
 def _as_text(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     cells = compute.replace_substring_regex(cells, _FORMULA_WITHIN, r"\1'\2")
     is_at_risk = compute.match_substring_regex(cells, _WOULD_NOT_STAY_TEXT)
+    is_at_risk = compute.and_not(is_at_risk, compute.match_substring_regex(cells, _MOMENT))
     return compute.if_else(is_at_risk, compute.binary_join_element_wise("'", cells, ""), cells)

@@ -3,6 +3,7 @@
 import contextlib
 import fcntl
 import io
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -19,6 +20,8 @@ from ...traces.writing import table_of_records, write_csv
 FORMAT = 1
 INDEX = "captures.csv"
 _JOURNAL = "campaign.jsonl"
+
+Status = Literal["good", "flagged", "failed", "cut short"]
 
 
 class Header(msgspec.Struct, tag="campaign", frozen=True):
@@ -37,9 +40,9 @@ class Attempt(msgspec.Struct, tag="attempt", frozen=True):
     folder: str
     capture: str
     values: dict[str, Any]
-    labels: dict[str, str]
+    labels: dict[str, Any]
     started: str
-    status: Literal["good", "flagged", "failed", "cut short"] = "cut short"
+    status: Status = "cut short"
     problems: list[str] = []
     probes: int | None = None
     secret_bits: int | None = None
@@ -128,6 +131,6 @@ def _read(folder: Path) -> list[Line]:
     if header and (version := header.get("campaign_format")) != FORMAT:
         raise InputError(f"{folder} has format {version}, and this plsbench reads {FORMAT}; upgrade it")
     lines: list[Line] = list(read_lines(folder / _JOURNAL, Line))
-    if not all(line.folder.isdecimal() for line in lines if isinstance(line, Attempt)):
-        raise InputError(f"{folder / _JOURNAL} is damaged: a capture's folder should be a number")
+    if not all(re.fullmatch(r"run-\d+", line.folder) for line in lines if isinstance(line, Attempt)):
+        raise InputError(f"{folder / _JOURNAL} is damaged: a capture's folder should be named run-NUMBER")
     return lines

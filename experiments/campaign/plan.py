@@ -26,7 +26,7 @@ _MOST_COMBINATIONS = 5_000
 _MOST_CAPTURES = 100_000
 _SHORT_NAMES = {"frequency_hz": "radio.frequency_hz", "rate_hz": "probing.rate_hz"}
 
-Labels = dict[str, str | int | float]
+Labels = dict[str, bool | int | float | str]
 
 
 class Stop(Settings):
@@ -64,7 +64,7 @@ class Capture:
     @property
     def experiment(self) -> Experiment:
         record = self.shared.record
-        labels = {**record.labels, "repeat": str(self.values["repeat"])}
+        labels = {**record.labels, "repeat": self.values["repeat"]}
         return self.shared.model_copy(update={"record": record.model_copy(update={"labels": labels})})
 
     @property
@@ -149,10 +149,12 @@ def _experiment(
     for label, value in labels.items():
         if not label.replace("_", "").replace(" ", "").replace("-", "").isalnum():
             raise InputError(f"{source}: the label {label!r} should be named with letters and digits")
-        apply_override(table, f"record.labels.{label}={_as_toml(str(value))}")
+        apply_override(table, f"record.labels.{label}={_as_toml(value)}")
     if file.recalibrate_s:
         table["calibration"] = NO_CALIBRATION
     experiment = validate(Experiment, table, source)
+    if not experiment.record.probes:
+        raise InputError(f"{source}: a campaign judges each capture by its probes; set record.probes = true")
     is_calibrated = calibration_for(experiment) or file.recalibrate_s
     if is_calibrated and (gains := [key for key in point if key.endswith("rx_gain_db")]):
         raise InputError(

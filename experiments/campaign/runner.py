@@ -1,10 +1,7 @@
 """Working through the captures that a campaign has left."""
 
 import contextlib
-import shutil
 import time
-from collections import Counter
-from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import Protocol
@@ -13,19 +10,17 @@ from msgspec.structs import replace
 
 from ...base import InputError, PlsbenchError, RunError
 from ...nodes import Progress
-from ...traces import RunFolder
-from ...traces.folder import DEFAULT_PARENT
 from ..calibrate import calibrate, calibration_for, conditions_of
 from ..experiment import Experiment
 from ..recording import expected_bytes
 from ..run import RunFailedError, run_experiment
 from ..session import choose_seed
 from ..summary import Summary
-from .journal import Attempt, Calibrated, Journal, is_campaign, read_attempts
+from .journal import Attempt, Calibrated, Journal
 from .plan import Campaign, Capture, Stop
-from .quality import find_problems
+from .quality import find_problems, judge
+from .status import captures_left, check_disk, preview
 
-_RESERVE_BYTES = 2**22  # above the level at which the nodes stop logging
 _MOST_FAILURES_IN_A_ROW = 3
 _RETRY_PAUSE_S = 2.0
 _EARLY_CHECK_S = 10.0
@@ -40,32 +35,6 @@ class Operator(Protocol):
 
     def ask(self, prompt: str) -> None:
         """Return once it has been done."""
-
-
-class DiskFullError(PlsbenchError):
-    """Not a `RunError`, since restarting would not help."""
-
-
-def preview(campaign: Campaign, out: Path | None = None, *, redo_flagged: bool = False) -> Summary:
-    """What is done and what is left, without touching anything."""
-    out = out or DEFAULT_PARENT / campaign.name
-    if not is_campaign(out):
-        RunFolder.check_free(out)
-    attempts = read_attempts(out)
-    left = _left(campaign, attempts, redo_flagged)
-    latest = {a.capture: a for a in sorted(attempts, key=lambda attempt: attempt.is_complete)}
-    results = [latest[capture.key] for capture in campaign.captures if capture.key in latest]
-    counts = Counter(attempt.status for attempt in results)
-    return {
-        "captures": len(campaign.captures),
-        **{status: counts[status] for status in ("good", "flagged", "failed")},
-        "left": len(left),
-        "air_seconds_left": sum(capture.shared.duration_s for capture in left),
-        "bytes_needed": sum(expected_bytes(capture.shared) for capture in left),
-        "bytes_free": _free_bytes(out),
-        "problems": {attempt.folder: attempt.problems for attempt in results if attempt.problems},
-        "out": str(out),
-    }
 
 
 def run_campaign(
@@ -85,21 +54,11 @@ def run_campaign(
         )
     calibration = calibration_for(campaign.captures[0].shared)
     with Journal(Path(before["out"]), choose_seed(seed, calibration)) as journal:
-        left = _left(campaign, list(journal.attempts.values()), redo_flagged)
+        left = captures_left(campaign, list(journal.attempts.values()), redo_flagged)
         if journal.attempts and left:
             operator.tell(f"Resuming: {len(left):,} of {len(campaign.captures):,} captures are left.")
         _Runner(campaign, journal, operator, left).run()
     return preview(campaign, out)
-
-
-def _left(campaign: Campaign, attempts: Sequence[Attempt], redo_flagged: bool) -> list[Capture]:
-    done = {a.capture for a in attempts if a.status == "good" or (a.is_complete and not redo_flagged)}
-    return [capture for capture in campaign.captures if capture.key not in done]
-
-
-def _free_bytes(folder: Path) -> int:
-    existing = next(path for path in (folder.absolute(), *folder.absolute().parents) if path.exists())
-    return max(shutil.disk_usage(existing).free - _RESERVE_BYTES, 0)
 
 
 class _Runner:
@@ -130,7 +89,7 @@ class _Runner:
     def _capture(self, capture: Capture) -> bool:
         for retry in range(self._file.retries + 1):
             time.sleep(_RETRY_PAUSE_S * retry)
-            self._check_disk(expected_bytes(capture.shared))
+            check_disk(self._journal.folder, expected_bytes(capture.shared))
             attempt = self._attempt(capture)
             self._journal.add(attempt)
             facts = (
@@ -145,13 +104,12 @@ class _Runner:
 
     def _attempt(self, capture: Capture) -> Attempt:
         journal, experiment = self._journal, capture.experiment
-        number = 1 + max(map(int, journal.attempts), default=0)
-        while (journal.folder / f"{number:05}").exists():  # a power cut can lose the journal's last line
+        number = 1 + len(journal.attempts)
+        # A power cut can lose the journal's last line.
+        while (name := f"run-{number:05}") in journal.attempts or (journal.folder / name).exists():
             number += 1
         started = datetime.now().astimezone().isoformat(timespec="seconds")
-        attempt = Attempt(
-            f"{number:05}", capture.key, capture.values, dict(experiment.record.labels), started
-        )
+        attempt = Attempt(name, capture.key, capture.values, dict(experiment.record.labels), started)
         folder = journal.folder / attempt.folder
         journal.add(attempt)
         try:
@@ -169,25 +127,19 @@ class _Runner:
             )
             if summary["interrupted"]:
                 raise KeyboardInterrupt
-            self._check_disk()
-            unwritten = [
-                f"{node} could not log it all: {lost['cause']}"
-                for node, lost in summary["unwritten"].items()
-                if lost["rows"] or lost["samples"]
-            ]
-            problems = unwritten or find_problems(folder, experiment)
+            check_disk(self._journal.folder)
+            status, problems = judge(folder, experiment, summary)
         except (PlsbenchError, OSError) as error:
             self._stop_unless_worth_retrying(error)
             return replace(attempt, status="failed", problems=[str(error)])
         counts = {name: summary[name] for name in ("probes", "secret_bits", "restarts")}
-        status = "failed" if unwritten else "flagged" if problems else "good"
         return replace(attempt, status=status, problems=problems, **counts)
 
     def _stop_unless_worth_retrying(self, error: Exception) -> None:
         is_interrupted = isinstance(error, RunFailedError) and error.summary["interrupted"]
         if is_interrupted or str(error).startswith("interrupted"):
             raise KeyboardInterrupt from error
-        self._check_disk()
+        check_disk(self._journal.folder)
         # A radio that is missing at the start is the user's mistake. Later it may come back.
         if isinstance(error, InputError) and not self._has_worked:
             raise error
@@ -210,18 +162,11 @@ class _Runner:
         return name
 
     def advance(self, doing: str, air_s: float) -> None:
-        self._check_disk()
+        check_disk(self._journal.folder)
         self._operator.advance(f"{doing} {self._stage}", self._done_s + air_s, self._total_s)
 
     def warn(self, line: str) -> None:
         self._operator.tell(line, is_bad=True)
-
-    def _check_disk(self, needed_bytes: float = 0) -> None:
-        if _free_bytes(self._journal.folder) <= needed_bytes:
-            raise DiskFullError(
-                f"the disk of {self._journal.folder} is full; what was captured is kept, so make room and "
-                "run this again"
-            )
 
 
 class _Watch:

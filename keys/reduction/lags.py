@@ -34,22 +34,28 @@ def best_match(sums: Floats, rows: int, stride: int, decisive: float) -> Match:
 
 
 def bob_lags(alice: Floats, bob: Floats, stride: int) -> list[int]:
-    """Bob's lag in each stretch of (rows, d) that shows one or, if none does, in the whole."""
+    """Bob's lag over all of (rows, d), then that of each stretch which clearly has another."""
     rows, (fewest, most) = len(alice), np.multiply(_STRETCH_ROWS, stride)
+    overall = _lag(alice[: _STRETCHES * most], bob[: _STRETCHES * most], stride, decisive=1.2)
     count = int(np.clip(rows // fewest, 1, _STRETCHES))
-    length = min(rows // count, most)
-    starts = np.linspace(0, rows - length, count).astype(int)
-    matches = [_match_ends(alice[at : at + length], bob[at : at + length], stride) for at in starts]
-    lags = [match.lag for match in matches if match.strength > SIGNIFICANT]
-    return lags or [_match_ends(alice, bob, stride).lag]
+    length, lags = min(rows // count, most), [overall]
+    for start in np.linspace(max(-overall, 0), rows - length - max(overall, 0), count).astype(int):
+        own, theirs = (end[max(at, 0) :][:length] for end, at in ((alice, start), (bob, start + overall)))
+        if (
+            count > 1
+            and len(own) == len(theirs) == length
+            and (slip := _lag(own, theirs, stride, decisive=2))
+        ):
+            lags.append(overall + slip)
+    return lags
 
 
-def _match_ends(alice: Floats, bob: Floats, stride: int) -> Match:
+def _lag(alice: Floats, bob: Floats, stride: int, decisive: float) -> int:
     correlator, matches = Correlator(len(alice)), []
     for own, theirs in zip(_some_columns(alice), _some_columns(bob), strict=True):
         sums = correlator.sums(*(correlator.transform(changes(end, stride)) for end in (theirs, own)))
-        matches.append(best_match(sums, len(alice), stride, decisive=2.0))
-    return max(matches)
+        matches.append(best_match(sums, len(alice), stride, decisive))
+    return max(matches).lag
 
 
 def activity_lag(alice: Floats, eve: Floats, stride: int) -> int:
@@ -75,7 +81,8 @@ def _activity(table: Floats, stride: int) -> Floats:
         innovations(column) if stride == 1 else changes(column, stride) for column in _some_columns(table)
     ]
     sizes = np.abs(news).sum(axis=0)
-    return standardize(sizes - ndimage.uniform_filter1d(sizes, _CALM_ROWS * stride))
+    surplus = standardize(sizes - ndimage.uniform_filter1d(sizes, _CALM_ROWS * stride))
+    return standardize(np.clip(surplus, -3, 3))
 
 
 def _some_columns(table: Floats) -> Floats:

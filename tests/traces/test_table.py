@@ -226,3 +226,11 @@ def test_no_text_ends_in_another_error(tmp_path_factory, text):
     except InputError:
         return
     assert trace.alice.shape == trace.bob.shape
+
+
+@pytest.mark.parametrize("late", ["", "\n,,\n", "# a remark\n"])
+def test_a_long_table_is_whole_and_in_order(late, read):
+    rows = "".join(f"{n},{-n / 8},{'ab'[n % 2]}\n" for n in range(300_000))
+    trace = read(f"title\nalice,bob,note\n{rows}{late}300000,,a")
+    np.testing.assert_array_equal(trace.alice[:, 0], np.arange(300_001))
+    np.testing.assert_array_equal(trace.bob[:, 0], [*-np.arange(300_000) / 8, np.nan])

@@ -10,6 +10,7 @@ from pyarrow import compute
 from ...base import Floats, InputError
 
 MISSING = ("", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "-", "--", "\N{EN DASH}", "\N{EM DASH}")
+PADDING = ' \t\xa0"'
 _NUMBER = r"^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf(inity)?)$"
 _MARKS = {"point": ".", "comma": ","}
 _OTHER = {"point": "comma", "comma": "point"}

@@ -20,6 +20,8 @@ _READERS = {
 def read_table(path: Path | str, settings: TableSettings | None = None) -> Table:
     """The file's ending names its format, and any other ending means text."""
     path = Path(path)
+    if path.exists() and not path.is_file():
+        raise InputError(f"{path} is a folder or a pipe; give the path of a table in a file")
     try:
         with path.open("rb"):
             refuse_if_large(path, path.stat().st_size)

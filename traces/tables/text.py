@@ -1,7 +1,6 @@
 """Reading CSV, TSV and plain columns of numbers."""
 
 import codecs
-import contextlib
 import io
 import re
 from functools import reduce
@@ -15,15 +14,14 @@ from pyarrow import csv as arrow_csv
 from ...base import InputError
 from ..settings import TableSettings
 from ..trace import Dropped
-from .cells import Spelling, as_floats, decimal_mark
+from .cells import PADDING, Spelling, decimal_mark
+from .clean import read_clean
 from .dialect import ONE_COLUMN, SPACES, Dialect, find_dialect
 from .header import OPENING_ROWS, Opening, Row, is_comment
 from .table import Column, Table, column_names
 
 _OPENING_BYTES = 2**20
 _NOT_TEXT = re.compile(rb"[\x00-\x08\x7f]")
-_PADDING = ' \t\xa0"'
-_QUICKLY_MISSING = ["", "NA", "N/A", "#N/A", "NULL", "null", "None"]
 
 
 def read_text(path: Path, settings: TableSettings) -> Table:
@@ -36,7 +34,7 @@ def read_text(path: Path, settings: TableSettings) -> Table:
     table = Table(path, names, [], settings, spelling)
     if not opening.header and (skipped := sum(map(any, dialect.rows[: opening.first_row]))):
         table.dropped.append(Dropped(skipped, path.name, "stand above the values"))
-    table.columns = _read_clean(path, dialect, spelling) or tidy(
+    table.columns = read_clean(path, dialect, spelling) or tidy(
         table, _read_cells(path, dialect, table.dropped), opening.header
     )
     return table
@@ -54,7 +52,7 @@ def names_of(path: Path, opening: Opening) -> tuple[str, ...]:
 
 def tidy(table: Table, cells: list[pa.ChunkedArray], header: Row | None) -> list[Column]:
     """Without spaces around the cells, empty rows, comments, or the header again where logs were joined."""
-    cells = [compute.utf8_trim(column, _PADDING) for column in cells]
+    cells = [compute.utf8_trim(column, PADDING) for column in cells]
     is_kept = reduce(compute.or_, (compute.not_equal(column, "") for column in cells))
     marked = cells[0].filter(compute.match_substring_regex(cells[0], "^[#%]")).unique().to_pylist()
     is_comment_row = compute.is_in(cells[0], pa.array(filter(is_comment, marked), pa.string()))
@@ -84,56 +82,6 @@ def _first_lines(path: Path) -> list[str]:
     return lines[: len(lines) - (not is_last_whole)][:OPENING_ROWS]
 
 
-def _read_options(dialect: Dialect, *, use_threads: bool) -> arrow_csv.ReadOptions:
-    names = [str(place) for place in range(dialect.opening.width)]
-    return arrow_csv.ReadOptions(
-        use_threads=use_threads, skip_rows=dialect.opening.first_row, column_names=names
-    )
-
-
-def _read_clean(path: Path, dialect: Dialect, spelling: Spelling) -> list[Column] | None:
-    """Straight to numbers, at Arrow's full speed. None if anything in the file needs a closer look."""
-    width, mark = dialect.opening.width, spelling.declared or spelling.seen
-    rows = [row for row in dialect.rows[dialect.opening.first_row :] if len(row) == width]
-    if not rows or (mark == "comma" and dialect.separator == ","):
-        return None
-    if not mark and spelling.usual == "comma" and re.search(b"[.,]", path.read_bytes()):  # 1.000 or 1,000
-        return None
-    point = "," if mark == "comma" else "."
-    is_numeric = [all(_is_plain_number(cell, point) for cell in cells) for cells in zip(*rows, strict=True)]
-    if not is_numeric[0] and (not any(is_numeric) or any(is_comment(row[0]) for row in rows)):
-        return None
-    types = {str(place): pa.float64() if flag else pa.string() for place, flag in enumerate(is_numeric)}
-    with contextlib.suppress(pa.ArrowInvalid), pa.OSFile(str(path)) as file:
-        cells = arrow_csv.read_csv(
-            file,
-            _read_options(dialect, use_threads=True),
-            arrow_csv.ParseOptions(delimiter=dialect.separator),
-            arrow_csv.ConvertOptions(
-                column_types=types,
-                null_values=_QUICKLY_MISSING,
-                strings_can_be_null=True,
-                decimal_point=point,
-            ),
-        ).columns
-        has_gaps = all(column.null_count for column in cells)
-        if has_gaps and compute.any(reduce(compute.and_, map(compute.is_null, cells))).as_py():
-            return None
-        return [
-            as_floats(column) if flag else compute.utf8_trim(column, _PADDING)
-            for column, flag in zip(cells, is_numeric, strict=True)
-        ]
-    return None
-
-
-def _is_plain_number(cell: str, point: str) -> bool:
-    try:
-        float(cell.replace(point, "."))
-    except ValueError:
-        return cell in _QUICKLY_MISSING
-    return point == "." or "." not in cell
-
-
 def _read_cells(path: Path, dialect: Dialect, dropped: list[Dropped]) -> list[pa.ChunkedArray]:
     text = path.read_bytes().removeprefix(codecs.BOM_UTF8).decode(errors="replace").encode()
     cut_line = text[max(text.rfind(b"\n"), text.rfind(b"\r")) + 1 :].decode()
@@ -150,18 +98,18 @@ def _read_cells(path: Path, dialect: Dialect, dropped: list[Dropped]) -> list[pa
         ragged.append(row)
         return "error"
 
-    options = _read_options(dialect, use_threads=False)
+    names = [str(place) for place in range(dialect.opening.width)]
     try:
         cells = arrow_csv.read_csv(
             pa.BufferReader(text),
-            options,
+            arrow_csv.ReadOptions(use_threads=False, skip_rows=dialect.opening.first_row, column_names=names),
             arrow_csv.ParseOptions(
                 delimiter=dialect.separator,
                 invalid_row_handler=on_ragged,
                 ignore_empty_lines=False,
                 newlines_in_values=True,
             ),
-            arrow_csv.ConvertOptions(column_types=dict.fromkeys(options.column_names, pa.string())),
+            arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
         )
     except pa.ArrowInvalid as error:
         if not ragged:

@@ -22,7 +22,7 @@ def read_workbook(path: Path, settings: TableSettings) -> Table:
                 refuse_if_large(path, sum(member.file_size for member in archive.infolist()))
         with CalamineWorkbook.from_path(path) as workbook:
             sheets = {
-                name: workbook.get_sheet_by_name(name)
+                name: workbook.get_sheet_by_name(name, load_merged_cells=False)
                 for name in _asked_for(path, workbook.sheet_names, settings.sheet)
             }
     openings = {
