@@ -10,7 +10,7 @@ import numpy as np
 from ..base import Floats, InputError
 from ..nodes import ALICE, BOB, SENDERS, Moment, Reading
 from ..traces.run import Run, complex_values, read_run
-from .experiment import Experiment
+from .experiment import ROADSIDE, Experiment
 from .show import KeyShow
 from .stage import SHOW_PERIOD_S
 from .validation import validate
@@ -20,6 +20,10 @@ _LONGEST_S = 4 * 3600
 
 def recorded_snapshots(folder: Path) -> Iterable[Mapping[str, Any]]:
     run = read_run(folder)
+    if ROADSIDE in run.manifest.settings:
+        from . import roadside
+
+        return roadside.recorded_snapshots(run)
     experiment = validate(Experiment, run.manifest.settings, str(folder))
     if not (events := run.events()):
         raise InputError(f"{folder} is only a part of a run; give the folder from Alice's host")
@@ -31,16 +35,14 @@ def recorded_snapshots(folder: Path) -> Iterable[Mapping[str, Any]]:
 
 
 def _snapshots(run: Run, experiment: Experiment, events: list[dict[str, Any]]) -> Iterator[Mapping[str, Any]]:
-    show = KeyShow(experiment, run.folders[0].resolve().name, [], is_replay=True)
+    show = KeyShow(experiment, run.folders[0].resolve().name, [], is_replay=False)
     moments: defaultdict[int, list[Moment]] = defaultdict(list)
     for step, moment in (*_channel_moments(run, experiment), *_verdict_moments(run)):
         moments[step].append(moment)
     due: defaultdict[int, list[dict[str, Any]]] = defaultdict(list)
     for event in events:
-        is_stretch = event["event"] in (
-            "alarm",
-            "attack",
-        )  # these were known to the nodes before the frame ended
+        # The nodes knew of these before the frame ended.
+        is_stretch = event["event"] in ("alarm", "attack")
         due[int(_step((event["end_s"] or event["start_s"]) if is_stretch else event["time_s"]))].append(event)
     last = max([*moments, *due])
     for step in range(last + 1):

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from ..base import Floats, power_to_db
 from ..keys import Ledger
 from ..nodes import Moment, Reading
+from ..nodes.guard.settings import KEYED, GuardSettings
 from .experiment import Experiment
 from .stage import AttackerView, ChannelView, DetectorView, KeySnapshot, NodeView, Stretch
 from .summary import ledger_summary, radio_source
@@ -71,20 +73,21 @@ class KeyShow:
             state="finished" if is_finished else "running" if air_s else "starting",
             air_s=air_s,
             duration_s=experiment.duration_s,
-            nodes={name: self._node(name, faults.get(name, 0)) for name in experiment.nodes},
+            nodes={name: self._node(name, faults.get(name)) for name in experiment.nodes},
             channels={name: view for name, view in channels.items() if name not in experiment.user_names},
             ledger=ledger_summary(self._ledger),
             secret_bits=self._ledger.key,
             spent_bits=self._ledger.spent,
             blocks=list(self._blocks),
-            detectors=[_detector(key, moments) for key in self._detectors],
+            detectors=[_detector(key, moments, experiment.guard) for key in self._detectors],
             alarms=alarms,
+            alarm_count=len(self._stretches["alarm"]),
             attacks=attacks,
             attacker=self._attacker(is_on=bool(attacks) and attacks[-1]["end_s"] is None),
             controls=self._controls,
         )
 
-    def _node(self, name: str, faults: int) -> NodeView:
+    def _node(self, name: str, faults: int | None) -> NodeView:
         heard, snr_db = self._health.get(name, (0.0, None))
         position_m = self._positions[name] if self._experiment.is_simulated else None
         return NodeView(
@@ -128,7 +131,12 @@ def _relative_db(power: Floats, mean: float) -> list[float]:
     return levels
 
 
-def _detector(key: tuple[str, str], moments: list[Moment]) -> DetectorView:
+def _detector(key: tuple[str, str], moments: list[Moment], guard: GuardSettings) -> DetectorView:
     found = [moment.margins_db[key] for moment in moments if key in moment.margins_db]
     times_s, margins_db = ([round(float(v), 3) for pair in found for v in pair[part]] for part in (0, 1))
-    return DetectorView(name=key[0], node=key[1], times_s=times_s, margin_db=margins_db)
+    name, node = key
+    # The keyed test reports under several names, and each of the others under its own.
+    setting = next((setting for setting in guard.in_use if Path(setting).stem == name), KEYED)
+    return DetectorView(
+        name=name, node=node, raises_alarms=setting in guard.detectors, times_s=times_s, margin_db=margins_db
+    )

@@ -36,7 +36,8 @@ class NodeView(TypedDict):
     heard: float
     """The share of the latest probes."""
     snr_db: float | None
-    faults: int
+    faults: int | None
+    """None if they are not known, as in playback."""
     position_m: Position | None
     """None on real radios."""
 
@@ -55,6 +56,8 @@ class ChannelView(TypedDict):
 class DetectorView(TypedDict):
     name: str
     node: str
+    raises_alarms: bool
+    """Otherwise it is only there for comparison."""
     times_s: list[float]
     """Of the points that are new since the last snapshot."""
     margin_db: list[float]
@@ -98,6 +101,8 @@ class KeySnapshot(TypedDict):
     """The latest, each with `start_s`, `end_s`, `secret_bits` and `reason`."""
     detectors: list[DetectorView]
     alarms: list[Stretch]
+    """The latest, of `alarm_count` in all."""
+    alarm_count: int
     attacks: list[Stretch]
     attacker: AttackerView | None
     controls: list[str]

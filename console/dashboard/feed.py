@@ -18,7 +18,7 @@ from ...experiments.stage import SHOW_PERIOD_S, Request
 
 HISTORY_S = 60.0
 """The air time that the page plots, and so what a browser that comes late is sent."""
-HISTORY_SNAPSHOTS = round(1.1 * HISTORY_S / SHOW_PERIOD_S)
+HISTORY_SNAPSHOTS = round(3 * HISTORY_S / SHOW_PERIOD_S)  # enough for a simulation at a third of the pace
 LOOPBACK = "127.0.0.1"
 
 _FAREWELL_S = 2.0

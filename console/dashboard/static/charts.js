@@ -30,7 +30,8 @@ export class Chart {
       });
     }
     for (const grid of this.plot.center) grid.grid_line_color = colour("line");
-    this.plot.yaxes[0].ticker.desired_num_ticks = yTicks;
+    if (yTicks) this.plot.yaxes[0].ticker.desired_num_ticks = yTicks;
+    else this.plot.yaxes[0].visible = this.plot.center.find(({ dimension }) => dimension === 1).visible = false;
     if (xUnit) this.plot.xaxes[0].formatter = new Bokeh.PrintfTickFormatter({ format: `%.6g ${xUnit}` });
     const holder = add(parent, "div", { class: "chart" });
     new ResizeObserver(() => this.#fit()).observe(holder);
@@ -67,6 +68,10 @@ export class Chart {
     const shortestS = this.plot.x_range.span / 400; // so that a brief one still shows
     const box = ({ start_s, end_s }) => [start_s, Math.max(end_s ?? nowS, start_s + shortestS), bottom, top];
     this.boxes(name, stretches.map(box), paint, { alpha });
+  }
+
+  erase(name) {
+    this.#marks.get(name).renderer.data_source.clear();
   }
 
   #draw(name, glyph, data, style, sizesRem) {
@@ -119,6 +124,12 @@ export class Series {
     const margin = Number.isFinite(high - low) ? (high - low) / 50 : 0;
     return [[...this.times], this.values.map((value) => Math.min(Math.max(value, low + margin), high - margin))];
   }
+}
+
+/** The series of that name in a Map, begun if need be. */
+export function remembered(memory, name, ...spans) {
+  if (!memory.has(name)) memory.set(name, new Series(...spans));
+  return memory.get(name);
 }
 
 /** A short run is shown whole, and a long one scrolls. */

@@ -2,14 +2,13 @@
 
 import { add, capitalized, colour, element, panel, swatch, tableRow, update, whole } from "./dom.js";
 
-const ALARMS_LISTED = 50;
 const SHARES = [
   ["Eve's share", "eve", ["eve_share"]],
   ["Disclosed", "warning", ["syndromes", "checks", "feedback", "parameters"]],
   ["Margins", "alice", ["finite_length_margin", "hashing_margin"]],
 ];
 
-export function banner({ state, alarms, attacker, blocks, secret_bits, air_s }) {
+export function banner({ state, alarms, alarm_count, attacker, blocks, secret_bits, air_s }) {
   const open = alarms.filter((alarm) => alarm.end_s === null);
   const alarm = open.find(({ kind }) => kind === "attack") ?? open[0];
   const block = blocks.at(-1);
@@ -18,7 +17,7 @@ export function banner({ state, alarms, attacker, blocks, secret_bits, air_s }) 
   const figures = [
     [whole(secret_bits), "secret bits"],
     state === "finished" ? [whole(secret_bits / air_s || 0), "bit/s overall"] : [whole(blockRate), "bit/s now"],
-    [whole(alarms.length), alarms.length === 1 ? "alarm" : "alarms"],
+    [whole(alarm_count), alarm_count === 1 ? "alarm" : "alarms"],
   ];
   const say = (tone, headline, detail) => ({ tone, headline, detail, figures });
   if (state === "starting") return say("idle", "Starting", "The nodes are opening their radios.");
@@ -71,29 +70,29 @@ export function ledger(root) {
   };
 }
 
-export function nodeList(parent, paintOf) {
-  const table = add(add(panel(parent, "", "Nodes"), "div", { class: "fill" }), "table");
+export function nodeList(root, paintOf) {
+  const table = add(add(panel(root, "nodes", "Nodes"), "div", { class: "fill" }), "table");
+  const header = ["", ["Heard", "number"], ["SNR", "number"], ["Faults", "number"]];
   return {
     draw({ nodes }) {
       const rows = Object.entries(nodes).map(([name, { radio, heard, snr_db, faults }]) =>
         tableRow([
-          element("b", { style: `color: ${paintOf(name)}` }, capitalized(name)),
-          [radio, "rest clipped idle"],
-          [`${Math.round(100 * heard)}% heard`, `number ${heard >= 0.9 ? "good" : heard >= 0.5 ? "warning" : "alarm"}`],
-          [snr_db === null ? "–" : `${whole(snr_db)} dB SNR`, "number"],
-          [`${whole(faults)} fault${faults === 1 ? "" : "s"}`, faults ? "number warning" : "number idle"],
+          element("b", { style: `color: ${paintOf(name)}`, title: radio }, capitalized(name)),
+          [`${Math.round(100 * heard)}%`, `number ${heard >= 0.9 ? "good" : heard >= 0.5 ? "warning" : "alarm"}`],
+          [snr_db === null ? "–" : `${whole(snr_db)} dB`, "number"],
+          [faults === null ? "–" : whole(faults), faults ? "number warning" : "number idle"],
         ]),
       );
-      update(table, ...rows);
+      update(table, tableRow(header, "th"), ...rows);
     },
   };
 }
 
-export function alarmList(parent) {
-  const table = add(add(panel(parent, "", "Alarms", "latest first"), "div", { class: "fill" }), "table");
+export function alarmList(root) {
+  const table = add(add(panel(root, "alarms", "Alarms", "latest first"), "div", { class: "fill" }), "table");
   return {
     draw({ alarms }) {
-      const rows = alarms.slice(-ALARMS_LISTED).map(({ start_s, end_s, kind, evidence }) =>
+      const rows = alarms.map(({ start_s, end_s, kind, evidence }) =>
         tableRow([
           [element("b", {}, capitalized(kind)), kind === "attack" ? "alarm" : "warning"],
           end_s === null ? `since ${start_s.toFixed(2)} s` : `${start_s.toFixed(2)} to ${end_s.toFixed(2)} s`,

@@ -18,7 +18,8 @@ export function roomMap(parent, paintOf, send) {
     const bounds = [0, 1].map((axis) => [Math.min, Math.max].map((pick) => pick(...places.map((p) => p[axis]))));
     centre = bounds.map(([low, high]) => (low + high) / 2);
     pxPerM = Math.min(...bounds.map(([low, high], axis) => size[axis] / Math.max(1.45 * (high - low), SMALLEST_SIDE_M)));
-    gridM = 10 ** Math.ceil(Math.log10((1.2 * remPx()) / pxPerM));
+    const finestM = remPx() / pxPerM;
+    gridM = [1, 2, 5, 10].map((step) => step * 10 ** Math.floor(Math.log10(finestM))).find((side) => side >= finestM);
     fitted = String(size);
   }
 

@@ -44,10 +44,17 @@ def key_snapshot(step, attack=(20, 40), duration_s=60):
         "spent_bits": 256 * len(ends),
         "blocks": [{"start_s": end - 5, "end_s": end, "secret_bits": 3600, "reason": None} for end in ends],
         "detectors": [
-            {"name": "keyed", "node": node, "times_s": [air_s], "margin_db": [rng.normal(25 * is_on - 4)]}
+            {
+                "name": "keyed",
+                "node": node,
+                "raises_alarms": True,
+                "times_s": [air_s],
+                "margin_db": [rng.normal(25 * is_on - 4)],
+            }
             for node in ("alice", "bob")
         ],
         "alarms": [{**stretch, "kind": "attack", "evidence": "energy in the trap"}] * (air_s >= attack[0]),
+        "alarm_count": int(air_s >= attack[0]),
         "attacks": [{**stretch, "kind": "spoof", "evidence": ""}] * (air_s >= attack[0]),
         "attacker": {"node": "eve1", "kind": "spoof", "is_on": is_on, "power_db": 0.0, "is_software": False},
         "controls": ["attack", "eve_power_db", "eve_position_m"],
@@ -59,8 +66,9 @@ def snapshot():
     return key_snapshot
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def chromium():
+    """While it lives, its event loop keeps any other from running."""
     from playwright.sync_api import sync_playwright
 
     if not (path := shutil.which("chromium")):

@@ -81,7 +81,8 @@ def test_the_controls_steer_eve(stage, page, snapshot, asked):
     page.mouse.click(bob["x"] + bob["width"] / 2, bob["y"] + bob["height"] / 2)
     assert asked(stage).eve_position_m == pytest.approx((5, 0), abs=0.05)
     room.press("ArrowUp")
-    assert asked(stage).eve_position_m == (4, 2.25)
+    east_m, north_m = asked(stage).eve_position_m
+    assert (east_m, 2 < north_m <= 2.5) == (4, True)
 
 
 def test_real_radios_odd_text_and_lost_probes(stage, page, snapshot):
@@ -94,7 +95,7 @@ def test_real_radios_odd_text_and_lost_probes(stage, page, snapshot):
     play(stage, page, [odd])
     expect(page.locator("#headline")).to_have_text("Interference")
     expect(page.locator("#label")).to_have_text(markup)
-    expect(panel(page, "Nodes")).to_contain_text("0% heard")
+    expect(panel(page, "Nodes")).to_contain_text("Alice0%")
     expect(panel(page, "Eve")).to_contain_text("not on the air")
     expect(page.get_by_label("Eve's power")).to_be_disabled()
     assert page.locator("img").count() == 0

@@ -152,7 +152,7 @@ def test_a_frozen_server_cannot_hold_the_run_up_and_then_catches_up(stage):
     steps = [snapshot["air_s"] for snapshot in snapshots_until(stage, 4999)]
     assert steps == sorted(steps)
     assert steps[-HISTORY_SNAPSHOTS:] == list(range(5000 - HISTORY_SNAPSHOTS, 5000))
-    assert len(steps) < 2500
+    assert len(steps) < 4000
 
 
 def test_the_run_outlives_its_dashboard(stage):
