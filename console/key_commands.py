@@ -33,7 +33,7 @@ def run(
     as_json: Json = False,
     debug: Debug = False,
 ) -> None:
-    """Generate keys live between Alice and Bob, with each node in its own process.
+    """Run an experiment live, with each node in its own process: keys, attacks, or a roadside unit.
 
     Parameters
     ----------
@@ -42,10 +42,22 @@ def run(
     duration
         Seconds of air time, in place of the experiment's.
     """
-    from ..experiments.experiment import load_experiment
+    from ..experiments.experiment import ROADSIDE, Experiment, read_experiment
+    from ..experiments.validation import validate
 
-    settings = load_experiment(experiment, with_option(overrides, "duration_s", duration))
-    _lead(settings, Path(experiment).stem, out, port if dashboard else None, as_json, seed=seed)
+    table = read_experiment(experiment, with_option(overrides, "duration_s", duration))
+    label, shown_on = Path(experiment).stem, port if dashboard else None
+    if ROADSIDE not in table:
+        _lead(validate(Experiment, table, experiment), label, out, shown_on, as_json, seed=seed)
+        return
+    from ..experiments.roadside import RoadsideExperiment, run_roadside
+    from .bar import progress_bar
+    from .roadside_report import print_roadside_summary
+
+    settings = validate(RoadsideExperiment, table, experiment)
+    with _stage(shown_on) as stage, progress_bar() as advance:
+        summary = run_roadside(settings, out, stage, seed=seed, label=label, advance=advance)
+    report(summary, as_json, print_roadside_summary)
 
 
 def replay(

@@ -30,6 +30,10 @@ from .validation import apply_override, validate
 
 FORMAT = 1
 NO_CALIBRATION = "none"
+ROADSIDE = "roadside"
+"""An experiment with this section is of another kind, with a model of its own."""
+_PATHS = ("calibration", "network.keys", "road.tracks", "spoofer.model", "roadside.detector")
+_NOT_PATHS = (NO_CALIBRATION, "rsu-detector")
 _LARGEST_FILE_BYTES = 2**20
 _SHIPPED = "plsbench.hw_configs"
 _SURVEY_FRAME_S = 0.25
@@ -240,7 +244,9 @@ def calibration_path(name: str | Path) -> Path:
 
 
 def load_experiment(name: str | Path, overrides: Sequence[str] = ()) -> Experiment:
-    return validate(Experiment, read_experiment(name, overrides), str(name))
+    if ROADSIDE in (table := read_experiment(name, overrides)):
+        raise InputError(f"{name} is an experiment for a roadside unit, which only plsbench run takes")
+    return validate(Experiment, table, str(name))
 
 
 def read_experiment(name: str | Path, overrides: Sequence[str] = ()) -> dict[str, Any]:
@@ -275,13 +281,14 @@ def _read(path: Path) -> str:
 
 def _resolve_paths(table: dict[str, Any], path: Path) -> None:
     """Paths in a file start from its folder."""
-    if calibration_path(path).exists():
+    if calibration_path(path).exists() and ROADSIDE not in table:
         table.setdefault("calibration", calibration_path(path).name)
-    for section, key in ((table, "calibration"), (table.get("network"), "keys")):
+    for name, _, key in (setting.rpartition(".") for setting in _PATHS):
+        section = table.get(name) if name else table
         if (
             isinstance(section, dict)
             and isinstance(value := section.get(key), str)
-            and value != NO_CALIBRATION
+            and value not in _NOT_PATHS
         ):
             section[key] = str(path.parent / value)
     guard = table.get("guard")

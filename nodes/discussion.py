@@ -5,13 +5,12 @@ from collections.abc import Mapping
 import msgspec
 import numpy as np
 
-from ..keys import AliceEnd, Ledger, Source, count_surprisal, reasons
+from ..keys import AliceEnd, Ledger, Source, count_surprisal
 from ..keys.figures import compare
 from ..keys.messages import Close, Message, expect, pack
-from ..keys.reconciliation import OverBudgetError
-from ..keys.reduction import PLAN_BITS
 from ..links import Link
 from ..traces import RunFolder, TranscriptWriter
+from .account import Account, explain_failure
 from .evidence import gather
 from .messages import (
     BlockClosed,
@@ -30,8 +29,6 @@ from .probe_log import ProbeLog
 from .settings import BOB
 from .setup import NodeSetup
 
-_NOISE_BITS = 3.0  # what reconciling a symbol takes when the channel is reciprocal
-
 
 class Discussion:
     def __init__(self, setup: NodeSetup, folder: RunFolder, eve_logs: Mapping[str, ProbeLog]) -> None:
@@ -44,7 +41,7 @@ class Discussion:
         self._transcript = TranscriptWriter(folder)
         self._said: list[bytes] = []
         self._blocks, self._keys = setup.first_block, 0
-        self._owed_bits, self._renews_at = 0.0, 0.0
+        self._account, self._renews_at = Account(), 0.0
         self.end = 0
         """The sequence number after the last block's probes."""
 
@@ -57,18 +54,15 @@ class Discussion:
         self._say(Plan(self._blocks, block.plan, pack(block.is_covered), renews))
         heard = expect(decode_public(self._hear()), Heard)
         source, reason = gather(block, heard, self._eve_logs, self._setup.keys)
-        ledger = Ledger(parameters=PLAN_BITS, finite_length_margin=self._owed_bits)
         if reason:
             self._say(Close(confirmed=False))
-            outcome = Outcome(ledger, reason)
+            outcome = Outcome(self._account.open(), reason)
         else:
-            outcome = self._agree(source, ledger, renews=renews)
+            outcome = self._agree(source, renews=renews)
         if outcome.ledger.spent:
             schedule = self._setup.schedule
             self._renews_at = block.probes.stop + schedule.guard.renew_s * schedule.probing.rate_hz
-        # A block that disclosed more than it held has leaked about its neighbours, and the next one pays.
-        held_bits = outcome.ledger.entropy - outcome.ledger.eve_share
-        self._owed_bits = max(self._owed_bits + outcome.ledger.disclosed - held_bits, 0)
+        self._account.close(outcome.ledger)
         self._transcript.add(self._blocks, map(decode_public, self._said))
         self._report(block, outcome)
         self._score_eves(source, has_key=outcome.ledger.key > 0)
@@ -80,12 +74,10 @@ class Discussion:
         self._transcript.close()
         self._events.send(Done())
 
-    def _agree(self, source: Source, ledger: Ledger, *, renews: bool) -> Outcome:
+    def _agree(self, source: Source, *, renews: bool) -> Outcome:
         fresh = slice(source.history_rows, None)
         count = count_surprisal(source, self._setup.keys)
-        credit = count.credit()
-        # Dividing by the block's mean ties its rows together, which costs one of them.
-        ledger += credit + Ledger(finite_length_margin=credit.entropy / source.used.any(axis=1).sum())
+        ledger = self._account.open(count)
         end = AliceEnd(source.levels.symbols[fresh], source.used[fresh], ledger, is_training=self._keys < 2)
         self._say(end.start())
         while not end.is_closed:
@@ -94,11 +86,7 @@ class Discussion:
         key = self._setup.pilot_keys.renew(BOB, end.key) if renews else end.key
         self._folder.append_key(self._setup.name, key)
         self._keys += bool(key)
-        reason, spent = None, 8 * (len(end.key) - len(key))
-        if isinstance(end.failure, OverBudgetError):
-            reason = reasons.explain_overdraft(count, credit, _NOISE_BITS * source.used.sum())
-        elif end.failure:
-            reason = reasons.UNCONFIRMED.format(cause=end.failure)
+        reason, spent = explain_failure(end.failure, count), 8 * (len(end.key) - len(key))
         return Outcome(end.ledger + Ledger(spent=spent, key=-spent), reason, count.worst_eve)
 
     def _say(self, message: Message | bytes) -> None:

@@ -15,7 +15,7 @@ from .settings import ALICE, BOB
 Measurements = dict[str, Measured]
 """One frame, by the sender that was heard."""
 
-_EVENLY_SPACED = SUBCARRIERS % 2 == 1
+EVENLY_SPACED = SUBCARRIERS % 2 == 1
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class Hearing:
 
 def measure(hearing: Hearing, frame: Frame, feature: str) -> Measured:
     found = hearing.found
-    columns = (_features(hearing, frame, feature), found.csi[:, _EVENLY_SPACED], found.noise)
+    columns = (_features(hearing, frame, feature), found.csi[:, EVENLY_SPACED], found.noise)
     return Measured(frame.first, frame.frequency_hz, *map(hearing.spread, columns))
 
 

@@ -51,7 +51,7 @@ def test_no_key_is_a_result_not_an_error(trace, capsys):
     ("arguments", "message"),
     [
         (["distill", "absent.csv"], "No such file"),
-        (["distill", "."], "directory"),
+        (["distill", "."], "neither a run nor"),
         (["distill", "[bold]trace.csv", "--eve-correlation", "2"], "eve_correlation = 2.0"),
         (["distill", "[bold]trace.csv", "--eve-correlation", "nan"], "finite"),
         (["distill", "[bold]trace.csv", "--out", "."], "already in use"),

@@ -9,7 +9,13 @@ from plsbench.experiments.playback import recorded_snapshots
 from plsbench.experiments.stage import Request
 from plsbench.traces.run import read_run
 
-STILL_AND_INJECTED = ("attack.kind=inject", "attack.during_s=[[0, 99]]", "eves.0.position_m=[2.5, 4]")
+STILL_AND_INJECTED = (
+    "attack.kind=inject",
+    "attack.during_s=[[0, 99]]",
+    "eves.0.position_m=[2.5, 0.5]",
+    "alice.rx_gain_db=10",
+    "bob.rx_gain_db=10",
+)
 
 
 def assert_caught(summary, kind="attack"):
@@ -79,13 +85,17 @@ def test_a_paper_detector_can_raise_the_alarm_on_public_pilots(run):
     assert not any(b["secret_bits"] and b["start_s"] < 10 and b["end_s"] > 5 for b in summary["blocks"])
 
 
-def test_without_keyed_probes_an_injected_signal_would_pass_for_a_key(run):
-    assert run("sim-static", *STILL_AND_INJECTED, "attack.power_db=20", "guard.detectors=[]", seconds=12)[
-        "secret_bits"
-    ]
+@pytest.mark.parametrize(
+    ("guard", "is_fooled"), [("guard.compare=[]", True), ("guard.compare=['keyed']", False)]
+)
+def test_only_keyed_probes_keep_an_injected_signal_from_passing_for_a_key(guard, is_fooled, run):
+    drowned = ("attack.power_db=20", "air.snr_db=-4", "guard.detectors=[]")
+    assert (
+        bool(run("sim-static", *STILL_AND_INJECTED, *drowned, guard, seconds=12)["secret_bits"]) == is_fooled
+    )
 
 
-@pytest.mark.parametrize("power_db", [-30, -20, -10, 0, 20])
+@pytest.mark.parametrize("power_db", [-35, -25, -10, 20])
 @pytest.mark.parametrize(
     "guard", [[], ["guard.detectors=[]", "guard.compare=['keyed']"]], ids=["alarms", "deaf"]
 )

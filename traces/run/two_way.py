@@ -3,8 +3,9 @@
 from typing import TYPE_CHECKING
 
 import numpy as np
+import pyarrow as pa
 
-from ...base import Floats, InputError, db_to_power, power_to_db
+from ...base import Floats, InputError, Ints, db_to_power, power_to_db
 from ..trace import Dropped, Origin, Trace, numbered
 
 if TYPE_CHECKING:
@@ -17,10 +18,10 @@ _ENDS = ("alice", "bob")
 def two_way_trace(run: "Run", feature: str) -> Trace:
     if not set(_ENDS) <= set(run.manifest.nodes):
         raise InputError(f"{run.folders[0]} is not a run with two-way probes")
-    logs = [run.probes(end, ["probe", "time_s"]) for end in _ENDS]
-    probes, bobs_rows = np.unique(logs[1]["probe"].to_numpy(), return_index=True)
-    is_shared = np.isin(probes, logs[0]["probe"].to_numpy())
-    probes, times_s = probes[is_shared], logs[1]["time_s"].to_numpy()[bobs_rows[is_shared]]
+    rate_hz = run.manifest.settings["probing"]["rate_hz"]
+    at_alice, at_bob = (_periods(run.probes(end, ["time_s"]), rate_hz) for end in _ENDS)
+    probes = np.intersect1d(at_alice, at_bob)
+    times_s = probes / rate_hz
     alice, bob = (
         _views(run, end, (sender,), probes, feature) for end, sender in zip(_ENDS, _ENDS[::-1], strict=True)
     )
@@ -44,14 +45,21 @@ def two_way_trace(run: "Run", feature: str) -> Trace:
     return Trace(alice, bob, eves, probes.astype(float), times_s, columns, origin)
 
 
-def _views(run: "Run", node: str, senders: tuple[str, ...], probes: np.ndarray, feature: str) -> Floats:
+def _periods(table: pa.Table, rate_hz: float) -> Ints:
+    """Each row's nearest probe of Alice's in air time, which a slow reply's own number is not."""
+    # Just off the half, so that a reply midway between two probes always goes to the earlier.
+    return np.asarray(np.floor(table["time_s"].to_numpy() * rate_hz + 0.499), np.int64)
+
+
+def _views(run: "Run", node: str, senders: tuple[str, ...], probes: Ints, feature: str) -> Floats:
     """(probes, columns): what a node measured of each sender, side by side."""
     width = _SUBCARRIERS if feature == "csi" else 1
     views = np.full((len(probes), len(senders), width), np.nan, np.float32)
     parts = [f"csi_{part}_{i}" for part in ("re", "im") for i in range(width)]
-    wanted = ["probe", "sender", "frequency_hz", *(parts if feature == "csi" else ["rssi_dbfs"])]
+    wanted = ["time_s", "sender", "frequency_hz", *(parts if feature == "csi" else ["rssi_dbfs"])]
     if (table := run.table(node, "probes", wanted)) is not None:
-        logged, frequencies_hz = table["probe"].to_numpy(), table["frequency_hz"].to_numpy()
+        logged = _periods(table, run.manifest.settings["probing"]["rate_hz"])
+        frequencies_hz = table["frequency_hz"].to_numpy()
         senders_logged = table["sender"].combine_chunks().dictionary_encode()
         for slot, sender in enumerate(senders):
             is_theirs = senders_logged.indices.to_numpy() == senders_logged.dictionary.index(sender).as_py()
