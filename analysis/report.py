@@ -9,7 +9,7 @@ from .entropy import Estimate, Finding
 from .whole import Analysis
 
 _HOLDS = {True: "yes", False: "NO", None: "not tested"}
-_BITS_TESTED = {"raw": "As hashed", "median_cut": "Cut at the median"}
+_BITS_TESTED = {"raw": "As the hash gets them", "median_cut": "Cut at the median"}
 
 
 def verdict(analysis: Analysis) -> str:
@@ -26,7 +26,7 @@ def verdict(analysis: Analysis) -> str:
     total = analysis.series[0].components.shape[1]
     part = f"{len(analysis.series)} of the channel's {total} components hold" * (total > len(analysis.series))
     return (
-        f"Against {against}, and given Alice's past, {part or 'her measurements hold'} {entropy.bits:.2f} "
+        f"Against {against}, and given Alice's past, {part or 'the channel holds'} {entropy.bits:.2f} "
         f"bits of min-entropy a probe (95% interval {entropy.low_bits:.2f} to {entropy.high_bits:.2f}). "
         f"{key}"
     )

@@ -6,9 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..base import Flags, Floats, InputError, Ints
-from ..keys import Distilled
+from ..keys import Distilled, Measurements, Reduced
 from ..keys.quantizers import lattice_spacing
-from ..keys.reduction.measurements import is_complete
+from ..keys.reduction import Findings
+from ..keys.reduction.align import Aligner
+from ..keys.reduction.measurements import is_complete, tame
 from ..keys.series import fill_between, innovations, standardize
 from .dbn import ALICE, BOB, MISSING
 
@@ -51,6 +53,7 @@ class Series:
     place: int
     is_as_measured: bool
     """Whether the levels are the radio's own, like integer RSSI, and not the key's quantizer's."""
+    probes_per_row: float
 
     @property
     def levels(self) -> int:
@@ -103,8 +106,21 @@ def split_series(distilled: Distilled, eves: Mapping[str, Sequence[str]], most: 
             name: _listener(name, eves[name] if is_scalar else (), heard, own, bob)
             for name, heard in reduced.eves.items()
         }
-        series.append(Series(alice, _listener_levels(bob), listeners, reduced.alice, place, is_as_measured))
+        theirs, period = _listener_levels(bob), reduced.findings.probes_per_row
+        series.append(Series(alice, theirs, listeners, reduced.alice, place, is_as_measured, period))
     return series
+
+
+def unfiltered_series(
+    grid: Measurements, distilled: Distilled, eves: Mapping[str, Sequence[str]]
+) -> list[Series]:
+    """An oversampled scalar as the radio reported it, if its levels are few. Filtering may hide a pattern."""
+    period, alice, bob = distilled.findings.probes_per_row, tame(grid.alice), tame(grid.bob)
+    if period == 1 or alice.shape[1] > 1 or _own_levels(alice[:, 0]) is None:
+        return []
+    aligner = Aligner(alice, bob, max(1, round(period / 2)))
+    heard = {name: aligner.align(tame(own)).heard for name, own in grid.eves.items()}
+    return split_series(Distilled(reduced=Reduced(alice, bob, heard, grid.is_paired, 0, Findings())), eves, 1)
 
 
 def _listener(name: str, column_names: Sequence[str], heard: Floats, alice: Floats, bob: Floats) -> Listener:

@@ -16,7 +16,7 @@ from . import randomness
 from .checks import Checks, check_assumptions
 from .entropy import Assessment, Estimate, assess
 from .keying import bits_before_hashing, key_by_correlation, key_length, without_keys
-from .series import MOST_EVES, Series, split_series
+from .series import MOST_EVES, Series, split_series, unfiltered_series
 from .settings import AnalysisSettings
 
 
@@ -47,7 +47,7 @@ class Analysis:
 
     @property
     def probes_per_row(self) -> float:
-        return self.distilled.findings.probes_per_row
+        return self.series[0].probes_per_row
 
     def per_probe(self, eves: Iterable[str] | None = None) -> Estimate:
         """Summed over the components that were analysed. By default against all the Eves."""
@@ -128,7 +128,7 @@ def analyze(
 ) -> Analysis:
     """On the arrays that `keys.distill` takes.
 
-    `seconds` is the time from the first probe to the last. `eve_columns` names each Eve's columns, which tells
+    `seconds` is the time from the first probe to the last. `eve_columns` names each Eve's columns, and so
     whose probe she heard. `subsets` are further sets of Eves to assess together.
     `distiller` gives the ledger and the key lengths, for a source that has more than these arrays.
     """
@@ -145,14 +145,12 @@ def analyze(
     advance("distilling a key", 0, 1)
     distilled = without_keys(distill(given.alice, given.bob, given.eves, times=given.times, settings=keys))
     names = {name: (eve_columns or {}).get(name, ()) for name in given.eves}
-    series, grid, assessments = split_series(distilled, names, settings.components), given.on_grid(), []
-    with threadpool_limits(1):  # the matrices are small, and threads would only wait for each other
-        for own in series:
-
-            def advance_own(stage: str, done: float, total: float, place: int = own.place) -> None:
-                advance(stage, place + done / total, len(series))
-
-            assessments.append(assess(own, settings, subsets, advance_own))
+    grid = given.on_grid()
+    readings = [
+        split_series(distilled, names, settings.components),
+        unfiltered_series(grid, distilled, names),
+    ]
+    series, assessments = _lowest_reading([own for own in readings if own], settings, subsets, advance)
     advance("checking the assumptions", 0, 1)
     checks = check_assumptions(series[0], grid, seconds / (len(grid.alice) - 1) if seconds else None)
     tested = {
@@ -182,13 +180,36 @@ def analyze(
     )
 
 
+def _lowest_reading(
+    readings: Sequence[Sequence[Series]],
+    settings: AnalysisSettings,
+    subsets: Sequence[Sequence[str]],
+    advance: Advance,
+) -> tuple[Sequence[Series], list[Assessment]]:
+    """Assess each way of reading the trace, and keep the one with the least entropy a probe."""
+    finished, count, found = 0, sum(map(len, readings)), []
+
+    def advance_all(stage: str, done: float, total: float) -> None:
+        advance(stage, finished + done / total, count)
+
+    with threadpool_limits(1):  # the matrices are small, and threads would only wait for each other
+        for reading in readings:
+            assessments = []
+            for series in reading:
+                assessments.append(assess(series, settings, subsets, advance_all))
+                finished += 1
+            bits = sum(part.lowest().per_probe.bits for part in assessments) / reading[0].probes_per_row
+            found.append((bits, reading, assessments))
+    return min(found, key=lambda entry: entry[0])[1:]
+
+
 def _component_summary(series: Series, assessment: Assessment) -> dict[str, Any]:
     lowest = assessment.lowest()
     return {
         "levels": int(np.count_nonzero(np.bincount(series.alice + 1)[1:])),
         "levels_are_as_measured": series.is_as_measured,
         "min_entropy_per_row": lowest.per_probe.bits,
-"min_entropy_of_next_row": assessment.next_probe_bits,
+        "min_entropy_of_next_row": assessment.next_probe_bits,
         "set_by": {
             "method": lowest.finding.method,
             "eves": lowest.finding.eves,

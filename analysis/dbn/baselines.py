@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from ...base import Floats
+from ...base import Floats, Ints
 from .network import ALICE
 from .passes import emit
-from .sequences import MISSING, Sequences
+from .sequences import MISSING, Sequences, fingerprints
 from .smoothing import frequencies
 from .view import View
 
@@ -17,24 +17,21 @@ def hmm_views(training: Sequences, sequences: Sequences, heard: Sequence[str], l
 
     Training sees the hidden state, so EM is plain counting. Symbols that it never saw count as one.
     """
-    alice, both = training.of_chain(ALICE), (training, sequences)
-    tuples = np.concatenate([np.stack([part.of_chain(name) for name in heard], axis=-1) for part in both])
-    symbols = np.unique(tuples.reshape(-1, len(heard)), axis=0, return_inverse=True)[1].reshape(
-        tuples.shape[:-1]
-    )
-    is_missing = (tuples == MISSING).any(axis=-1)
-    is_counted = (alice != MISSING) & ~is_missing[: len(alice)]
-    seen = np.unique(symbols[: len(alice)][is_counted])
-    symbols = np.where(np.isin(symbols, seen), np.searchsorted(seen, symbols), len(seen))
-    symbols = np.where(is_missing, MISSING, symbols).astype(np.int32)
+    alice = training.of_chain(ALICE)
+    known, asked = ([part.of_chain(name) for name in heard] for part in (training, sequences))
+    is_counted = np.min([alice, *known], axis=0) != MISSING
+    seen, learned = np.unique(fingerprints(known)[is_counted], return_inverse=True)
+    tuples = fingerprints(asked)
+    symbols = np.where(np.isin(tuples, seen), np.searchsorted(seen, tuples), len(seen)).astype(np.int32)
+    symbols[np.min(asked, axis=0) == MISSING] = MISSING
 
-    def counted(rows: Floats, columns: Floats, width: int) -> Floats:
+    def counted(rows: Ints, columns: Ints, width: int) -> Floats:
         counts = np.bincount(rows * width + columns, minlength=levels * width)
         return frequencies(counts.reshape(levels, width).astype(float))
 
     follows = (alice[:, :-1] != MISSING) & (alice[:, 1:] != MISSING)
     table = counted(alice[:, :-1][follows], alice[:, 1:][follows], levels)[:, None]
-    emission = counted(alice[is_counted], symbols[: len(alice)][is_counted], len(seen) + 1)
+    emission = counted(alice[is_counted], learned, len(seen) + 1)
     start = frequencies(training.histogram(ALICE, levels))
-    for block in symbols[len(alice) :]:
+    for block in symbols:
         yield View(table, start, np.eye(levels), emit(emission, block))

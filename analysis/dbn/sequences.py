@@ -1,6 +1,6 @@
 """Levels laid out for the kernels, which work on a block of sequences at once, one to a SIMD lane."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -58,3 +58,11 @@ class Sequences:
 def cut(series: Ints, length: int) -> Ints:
     """(rows,) as (sequences, length), without the rows that are left over."""
     return series[: len(series) // length * length].reshape(-1, length)
+
+
+def fingerprints(levels: Sequence[Ints]) -> Ints:
+    """One number for each combination of levels, from arrays of one shape."""
+    hashes = np.zeros(levels[0].shape, np.uint64)
+    for own in levels:
+        hashes = hashes * np.uint64(0x9E3779B97F4A7C15) + own.astype(np.uint64)
+    return hashes

@@ -193,4 +193,6 @@ class _Scorer:
             return np.asarray(scores >= min(np.sort(scores[scores > 0])[-_HEARD_ROWS:], default=0))
 
         is_heard = is_among_best(own)
-        return np.asarray(is_heard * (1 + is_among_best(is_heard * (1 + np.roll(share, 1) + np.roll(share, -1)))))
+        return np.asarray(
+            is_heard * (1 + is_among_best(is_heard * (1 + np.roll(share, 1) + np.roll(share, -1))))
+        )

@@ -9,7 +9,7 @@ from scipy import ndimage
 from ...base import Flags, Floats, Ints, kernel
 from ...keys.linear import Term, regress
 from ...keys.series import Correlator, fill_forward, innovations, past_average
-from ..dbn import MISSING
+from ..dbn.sequences import MISSING, fingerprints
 from ..dbn.smoothing import frequencies, shrink
 from ..series import Series
 
@@ -75,7 +75,7 @@ class Experts:
 
     def _given(self, *clues: Ints) -> Expert:
         """A table of what came with each combination of the clues. A rare or incomplete one says nothing."""
-        _, context, visits = np.unique(_hashed(clues), return_inverse=True, return_counts=True)
+        _, context, visits = np.unique(fingerprints(clues), return_inverse=True, return_counts=True)
         common = np.argsort(-visits, kind="stable")[: min(_MOST_CONTEXTS, np.sum(visits >= _FEWEST_VISITS))]
         numbers = np.full(len(visits), len(common))
         numbers[common] = np.arange(len(common))
@@ -127,16 +127,9 @@ def _shifted(levels: Ints, lag: int) -> Ints:
     return padded[abs(lag) - lag :][: len(levels)]
 
 
-def _hashed(clues: Sequence[Ints]) -> Ints:
-    hashes = np.zeros(len(clues[0]), np.uint64)
-    for clue in clues:
-        hashes = hashes * np.uint64(0x9E3779B97F4A7C15) + clue.astype(np.uint64)
-    return hashes
-
-
 def _what_followed(levels: Ints, length: int) -> Ints:
     """The level that came next, the last time that the latest `length` levels occurred."""
-    hashes = _hashed([_shifted(levels, lag) for lag in range(1, length + 1)])
+    hashes = fingerprints([_shifted(levels, lag) for lag in range(1, length + 1)])
     order = np.argsort(hashes, kind="stable")
     followers = np.full(len(levels), MISSING)
     followers[order[1:]] = np.where(hashes[order[1:]] == hashes[order[:-1]], levels[order[:-1]], MISSING)

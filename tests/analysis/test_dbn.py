@@ -7,13 +7,14 @@ import pytest
 from hmmlearn.hmm import CategoricalHMM
 from hypothesis import given
 from hypothesis import strategies as st
-from networks import PARENTS, random_network, unrolled
 from sklearn.mixture import GaussianMixture
 
 from plsbench.analysis import dbn
 from plsbench.analysis.dbn.inference import Solver
 from plsbench.analysis.dbn.smoothing import estimate_table
 from plsbench.base import InputError
+
+from networks import PARENTS, random_network, unrolled
 
 EVES = ["eve_from_bob", "eve_from_alice"]
 
