@@ -4,6 +4,7 @@ import numpy as np
 from scipy import ndimage
 
 from ...base import Flags, Floats, Ints
+from ..quantizers import lattice_spacing
 from ..replay import replay_forecast
 from ..series import Correlator, changes
 
@@ -26,6 +27,8 @@ def is_copy(alice: Floats, bob: Floats) -> Flags:
     copies[rows] = True
     copies[rows[firsts]] = False
     originals = rows[firsts]
+    if len(originals) <= 256 and _distinct(difference[originals]) == 1 and lattice_spacing(own[rows]):
+        return np.zeros(len(alice), bool)  # a few even levels and no noise: chance explains it
     # Among distinct rows, how often would two meet if Bob's noise were dealt out afresh?
     dealt = _fingerprints(own[originals], np.random.default_rng(0).permutation(difference[originals]))
     chance = 1 - _distinct(dealt) / len(originals)
