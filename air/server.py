@@ -1,15 +1,20 @@
 """The air's process. It serves the radios turn by turn, on a virtual clock."""
 
 import heapq
+import math
 import time
-from collections import defaultdict
+from collections import defaultdict, deque
+from collections.abc import Iterator
 from typing import Any
 
 import msgspec
+import numpy as np
 
 from ..base import Ints
 from ..links import Link, Switchboard, ready
 from ..radio import Exchange, air_link_name
+from ..radio.surface import SURFACE_LINK, Snapshots, Steering
+from .ris.channel import RisChannel
 from .settings import Position
 from .world import Scene, Transmission, World
 
@@ -29,15 +34,20 @@ def serve_air(scene: Scene, switchboard: Switchboard) -> None:
     """Serve until the process is ended."""
     links: dict[Link[Any], str] = {switchboard.bind(air_link_name(n), Exchange): n for n in scene.placements}
     moves = switchboard.bind(MOVES, Move)
+    surface = switchboard.bind(SURFACE_LINK, Steering)
     air, pace = _Air(scene), Pace(is_on=scene.air.paced)
     replies = {name: link for link, name in links.items()}
     while True:
-        for link in ready([*links, moves], pace.wait_s()):
+        for link in ready([*links, moves, surface], pace.wait_s()):
             message = link.receive()
             if link is moves:
                 air.world.move(message.node, message.position_m)
+            elif link is surface:
+                air.steerings.append(message)
             else:
                 air.take(links[link], message)
+        for snapshots in air.reflect():
+            surface.send(snapshots)
         for name, work in air.complete():
             end_s = (work.listen_ticks[-1] + work.window_samples) / scene.radio.sample_rate_hz
             pace.hold(end_s, name, air.hear(name, work))
@@ -75,8 +85,10 @@ class _Air:
         self._sent: defaultdict[int, list[Transmission]] = defaultdict(list)
         self._waiting: dict[str, Exchange] = {}
         # A radio that listens in a turn has sent all that it will in that turn.
-        self._turns = dict.fromkeys(scene.placements, -1)
-        self._times_s = dict.fromkeys(scene.placements, 0.0)
+        radios = scene.senders if scene.air.ris else scene.placements
+        self._turns, self._times_s = dict.fromkeys(radios, -1), dict.fromkeys(radios, 0.0)
+        self.steerings: deque[Steering] = deque()
+        self._reflected_turn = -1 if scene.air.ris else math.inf
 
     def take(self, name: str, work: Exchange) -> None:
         if len(work.send_ticks):
@@ -88,9 +100,20 @@ class _Air:
                 del self._sent[turn]
             self.world.channel.forget_before(min(self._times_s.values()) * (1 - _CLOCK_ERROR) - _MEMORY_S)
 
+    def reflect(self) -> Iterator[Snapshots]:
+        """What the surface hears in each turn for which its phases and every sender's bursts are in."""
+        while self.steerings and self.steerings[0].turn <= min(self._turns.values()):
+            steering, channel = self.steerings.popleft(), self.world.channel
+            assert isinstance(channel, RisChannel)
+            probes = next(sent for sent in self._sent[steering.turn] if sent.sender == self._scene.senders[0])
+            self._reflected_turn = steering.turn
+            yield channel.reflect(
+                steering, probes.times_s, np.vdot(probes.spectra, probes.spectra).real / probes.spectra.size
+            )
+
     def complete(self) -> list[tuple[str, Exchange]]:
         """The waiting captures for which every sender's bursts are in."""
-        turn = min(self._turns[name] for name in self._scene.senders)
+        turn = min(self._reflected_turn, *(self._turns[name] for name in self._scene.senders))
         names = [n for n in self._scene.placements if n in self._waiting and self._waiting[n].turn <= turn]
         return [(name, self._waiting.pop(name)) for name in names]
 

@@ -6,6 +6,7 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from ..base import Floats, Settings, db_to_power
+from .ris.settings import RisSettings
 
 _Coordinate = Annotated[float, Field(ge=-1e5, le=1e5)]
 Position = tuple[_Coordinate, _Coordinate]
@@ -59,6 +60,8 @@ class AirSettings(Settings):
     paced: bool = False
     """Keep to the wall clock instead of running as fast as possible."""
     front_end: FrontEndSettings = FrontEndSettings()
+    ris: RisSettings | None = None
+    """A surface of Eve's, through which Alice and Bob reach each other."""
 
     @model_validator(mode="after")
     def _profile_is_whole(self) -> Self:

@@ -12,6 +12,7 @@ from ..radio import TRAINING_GAIN, Exchange, RadioSettings
 from ..radio.simulated import NOMINAL_GAIN_DB
 from .channel import Channel
 from .front_end import FrontEnd
+from .ris.channel import RisChannel
 from .settings import AirSettings, Placement, Position
 
 _LEAD_SAMPLES = 16  # room for the ringing of a fractional delay
@@ -34,7 +35,8 @@ class Scene:
 
     def channel(self) -> Channel:
         rng = np.random.default_rng([self.seed, 0, self.session])
-        return Channel(self.air, self.placements, self.senders, self.radio.frequency_hz, rng)
+        kind = RisChannel if self.air.ris else Channel
+        return kind(self.air, self.placements, self.senders, self.radio.frequency_hz, rng)
 
 
 @dataclass(frozen=True)

@@ -150,6 +150,8 @@ def _detectors(summary: Summary) -> Table:
 def _threat(threat: Summary) -> str:
     declared = f"a declared Eve at correlation {threat['eve_correlation']:g}"
     recorded = ", ".join(threat["recorded_eves"])
+    if ris := threat.get("ris"):
+        declared = "a declared one who owns the channel with a RIS"
     eve = f"the worse of {declared} and the recorded {recorded}" if recorded else declared
     worst = f" (here: {threat['worst_eve']})" if recorded and threat["worst_eve"] else ""
     sends = (
@@ -157,5 +159,18 @@ def _threat(threat: Summary) -> str:
     )
     return (
         f"Threat model: Eve hears the air and the whole discussion. She is {eve}{worst}. {sends}. "
-        f"Epsilon is {threat['epsilon']:g}, if the count's model holds."
+        f"Epsilon is {threat['epsilon']:g}, if the count's model holds.{_assumptions(ris) if ris else ''}"
+    )
+
+
+def _assumptions(ris: Summary) -> str:
+    if not ris["assumptions"]:
+        return ""
+    return "".join(
+        [
+            "\n\nAny key rests on these assumptions, which Alice cannot verify:",
+            *(f"\n  - {assumption}" for assumption in ris["assumptions"]),
+            f"\nEve's noise is then {ris['noise_ratio']:.3g} times Bob's, which bounds the key at "
+            f"{ris['bound_bits_per_probe']:.2f} bits a probe.",
+        ]
     )

@@ -12,15 +12,16 @@ from dataclasses import dataclass, replace
 import msgspec
 import numpy as np
 
-from ..base import Ints
-from ..keys import AliceEnd, BobEnd, Distilled, KeySettings, Likeness, count_surprisal, discuss, reasons
+from ..base import InputError, Ints
+from ..keys import BobEnd, Distilled, KeySettings, Likeness, discuss, reasons
 from ..keys.figures import compare
 from ..keys.messages import pack
 from ..keys.reconciliation import ModelOfAlice
 from ..keys.reduction import Findings
 from ..nodes import ALICE, BOB, SENDERS, Schedule
-from ..nodes.account import Account, explain_failure
-from ..nodes.evidence import gather
+from ..nodes.account import Account
+from ..nodes.appraisal import appraise
+from ..nodes.hearing import EVENLY_SPACED
 from ..nodes.listener import follow_plan
 from ..nodes.messages import Heard, Measured, Plan
 from ..nodes.planner import Barren, Block, Planner
@@ -34,6 +35,10 @@ _UNLOGGED_S = 1.0  # a crash may have cost this much of the events, and with the
 
 
 def distill_run(run: Run, feature: str, keys: KeySettings) -> Distilled:
+    if keys.ris or run.manifest.settings["keys"].get("ris"):
+        raise InputError(
+            "under a RIS threat a key needs whole bursts, and a run logs only their CSI; run it again"
+        )
     settings = {name: value for name, value in run.manifest.settings.items() if name != "keys"}
     if ":" in settings["probing"]["feature"]:  # the user's own, which is not needed and may not be here
         settings["probing"] = settings["probing"] | {"feature": feature}
@@ -104,9 +109,10 @@ class _Logged:
                     wanted - wanted.min()
                 ]
             csi = np.ascontiguousarray(values[:, :-1]).view(np.complex64)
-            power = csi.real**2 + csi.imag**2
+            # Less the noise, which an Eve could raise and lower at both ends.
+            power = csi.real**2 + csi.imag**2 - values[:, -1:]
             features = power if feature == "csi" else power.mean(axis=1, keepdims=True)
-            measured[sender] = Measured(first, 0.0, features, csi[:, SUBCARRIERS % 2 == 1], values[:, -1])
+            measured[sender] = Measured(first, 0.0, features, csi[:, EVENLY_SPACED], values[:, -1])
         return measured
 
 
@@ -134,15 +140,14 @@ class _Distiller:
         plan = Plan(len(so_far.transcripts), block.plan, pack(block.is_covered), False)
         estimate, levels, coverage = follow_plan(logs[BOB], ALICE, plan, self.keys)
         heard = Heard(np.rint(255 * coverage).astype(np.uint8).tobytes(), pack(levels.keep))
-        source, reason = gather(block, heard, {eve: logs[eve] for eve in self.eves}, self.keys)
+        appraisal = appraise(block, heard, {eve: logs[eve] for eve in self.eves}, self.keys)
+        reason, symbols, used = appraisal.reason, appraisal.symbols, appraisal.used
         said, ledger = [msgspec.msgpack.encode(message) for message in (plan, heard)], self._account.open()
-        if not reason:
-            count, fresh = count_surprisal(source, self.keys), slice(source.history_rows, None)
-            symbols, used = source.levels.symbols[fresh], source.used[fresh]
-            alice = AliceEnd(symbols, used, self._account.open(count), is_training=self._made < 2)
+        if count := appraisal.count:
+            alice = appraisal.alice_end(self._account.open(count), is_training=self._made < 2)
             bob = BobEnd(estimate, self._model)
             said += discuss(alice, bob)
-            ledger, reason = alice.ledger, explain_failure(alice.failure, count)
+            ledger, reason = alice.ledger, appraisal.explain(alice.failure)
             self._made += bool(alice.key)
             so_far = replace(
                 so_far,

@@ -8,11 +8,13 @@ from importlib import resources
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from ..air import AirSettings, Placement, Position, Scene
 from ..base import InputError, Settings
 from ..keys import KeySettings
+from ..keys.ris_threat import RisThreat
+from ..models.ris.generators import shipped_generators
 from ..nodes import (
     ALICE,
     BOB,
@@ -24,6 +26,7 @@ from ..nodes import (
     Schedule,
     UplinkSettings,
 )
+from ..nodes.generated import load_generators
 from ..nodes.guard import KEYED
 from ..radio import FFT_SIZE, GUARD, MAX_OFFSET_SUBCARRIERS, DeviceSettings, RadioSettings
 from .validation import apply_override, validate
@@ -83,12 +86,12 @@ class Experiment(Settings):
     """A calibration file, or `none`."""
     radio: RadioSettings = RadioSettings()
     probing: ProbingSettings = ProbingSettings()
-    keys: KeySettings = KeySettings()
     guard: GuardSettings = GuardSettings()
     uplink: UplinkSettings | None = None
     attack: AttackSettings | None = None
     record: RecordSettings = RecordSettings()
     air: AirSettings = AirSettings()
+    keys: KeySettings = Field(KeySettings(), validate_default=True)
     alice: _Alice = _Alice()
     bob: _Bob = _Bob()
     eves: tuple[_Eve, ...] = Field((), max_length=16)
@@ -103,10 +106,20 @@ class Experiment(Settings):
             raise ValueError(f"is not a format that this plsbench reads; it reads {FORMAT}, so upgrade it")
         return version
 
+    @field_validator("keys")
+    @classmethod
+    def _heed_the_surface(cls, keys: KeySettings, known: ValidationInfo) -> KeySettings:
+        """A simulated surface is a RIS threat, whether or not one is declared."""
+        if keys.generator:
+            load_generators(keys.generator)
+        is_threat = "air" in known.data and known.data["air"].ris and not keys.ris
+        return keys.model_copy(update={"ris": RisThreat()}) if is_threat else keys
+
     @model_validator(mode="after")
     def _probe_fits(self) -> Self:
         _check_uplink(self)
         _check_attack(self)
+        _check_surface(self)
         if real := [name for name, node in self.nodes.items() if not node.is_simulated]:
             if simulated := [name for name in self.nodes if name not in real]:
                 raise ValueError(
@@ -203,6 +216,24 @@ def _check_uplink(experiment: Experiment) -> None:
         raise ValueError("PlutoSDRs have no hardware time, so their uplink has only Bob; remove the users")
 
 
+def _check_surface(experiment: Experiment) -> None:
+    if experiment.keys.ris and experiment.schedule.delay(BOB) >= 0.5:
+        raise ValueError(
+            "under a RIS threat a probe and its reply share one realisation, so probing.turnaround_s should "
+            "be under half the time between probes"
+        )
+    if not (ris := experiment.air.ris):
+        return
+    if len(experiment.eves) != 1 or not experiment.is_simulated:
+        raise ValueError(
+            "air.ris needs simulated radios, and exactly one Eve under [[eves]] to own the surface"
+        )
+    if experiment.network or experiment.uplink or experiment.transmitters != SENDERS:
+        raise ValueError("air.ris does not go with [network], [uplink] or an attacker on the air; remove one")
+    if max(ris.paths, ris.aimed_modes) > min(ris.element_count, ris.paths):
+        raise ValueError("air.ris needs at least as many elements as paths, and paths as aimed_modes")
+
+
 def _check_attack(experiment: Experiment) -> None:
     attack, is_on_air = experiment.attack, experiment.attack and not experiment.attack.software
     is_streamed = experiment.record.iq == "continuous" and experiment.is_simulated
@@ -291,6 +322,12 @@ def _resolve_paths(table: dict[str, Any], path: Path) -> None:
             and value not in _NOT_PATHS
         ):
             section[key] = str(path.parent / value)
+    if isinstance(keys := table.get("keys"), dict) and (generator := keys.get("generator")):
+        names = generator if isinstance(generator, list) else [generator]
+        found = [
+            str(path.parent / n) if isinstance(n, str) and n not in shipped_generators() else n for n in names
+        ]
+        keys["generator"] = found if isinstance(generator, list) else found[0]
     guard = table.get("guard")
     for names in guard.values() if isinstance(guard, dict) else ():
         if isinstance(names, list):

@@ -32,7 +32,7 @@ def summarize_run(
     longest = max(blocks, key=lambda block: block.end_s - block.start_s, default=None)
     reason = longest.outcome.reason if longest else str(failure or reasons.TOO_SHORT)
     worst = Counter(block.outcome.worst_eve for block in blocks if block.outcome.worst_eve).most_common(1)
-    periods = [block.plan.period for block in blocks if block.plan]
+    periods = [block.plan.period for block in blocks if block.plan and not experiment.keys.ris]
     source, attack = radio_source(experiment, progress.radios.values()), experiment.attack
     unreal = f"the radios were {source}" if source != "over the air" else None
     threat = threat_summary(experiment.keys, experiment.eve_names, worst[0][0] if worst else None)
@@ -58,7 +58,7 @@ def summarize_run(
         if periods
         else None,
         "capacity_bits_per_second": secret_key_capacity(experiment.scene(seed), rate_hz)
-        if experiment.is_simulated
+        if experiment.is_simulated and not experiment.air.ris
         else None,
         "blocks": [
             {
@@ -66,7 +66,7 @@ def summarize_run(
                 "end_s": block.end_s,
                 "secret_bits": block.key_bits,
                 "reason": block.outcome.reason,
-                "doppler_hz": block.plan and rate_hz / block.plan.period / 2,
+                "doppler_hz": rate_hz / block.plan.period / 2 if block.plan and periods else None,
                 "rows": block.plan.rows if block.plan else 0,
                 "components": len(block.plan.orders) if block.plan else 0,
             }

@@ -24,7 +24,9 @@ from ..nodes import (
     run_eve,
     run_keyless,
 )
+from ..nodes.setup import SurfacePlan
 from ..radio import Radio, SimulatedRadio, open_hardware, switch_off, warm_up_receiver
+from ..radio.surface import SimulatedSurface
 from ..traces import RunFolder
 from .experiment import Experiment
 from .processes import Processes
@@ -113,7 +115,8 @@ def _setup(
     folder: RunFolder | None,
     pilot_secrets: dict[str, bytes],
 ) -> NodeSetup:
-    schedule = session.schedule(experiment)
+    schedule, ris = session.schedule(experiment), experiment.air.ris if name in experiment.eve_names else None
+    steering_seed = (session.seed, 2, session.number)
     return NodeSetup(
         name=name,
         eves=experiment.eve_names,
@@ -131,6 +134,7 @@ def _setup(
         session=session.number,
         first_probe=session.first_probe,
         first_block=session.first_block,
+        surface=SurfacePlan(ris.element_count, ris.aimed_modes, steering_seed) if ris else None,
     )
 
 
@@ -145,7 +149,9 @@ def _work(
     if setup.corrections:
         device = device.model_copy(update={"rx_gain_db": setup.corrections.rx_gain_db})
 
-    def open_radio() -> Radio:
+    def open_radio() -> Radio | SimulatedSurface:
+        if setup.surface:
+            return SimulatedSurface(setup.switchboard, session.seed)
         if recording:
             return recording.open_radio(name, session.number)
         if device.is_simulated:

@@ -54,6 +54,7 @@ def threat_summary(keys: KeySettings, recorded: Iterable[str], worst: str | None
         "recorded_eves": list(recorded),
         "worst_eve": worst,
         "epsilon": keys.epsilon,
+        **({"ris": keys.ris.summary()} if keys.ris else {}),
     }
 
 

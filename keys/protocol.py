@@ -112,10 +112,19 @@ def _confirmation_tags(transcript: bytes, symbols: Ints, seed: bytes, key: bytes
 class AliceEnd(End):
     """`credit` is the count's ledger for the used symbols, with any public parameters already charged."""
 
-    def __init__(self, symbols: Ints, used: Flags, credit: Ledger, *, is_training: bool = True) -> None:
+    def __init__(
+        self,
+        symbols: Ints,
+        used: Flags,
+        credit: Ledger,
+        *,
+        is_training: bool = True,
+        most_key_bits: float = math.inf,
+    ) -> None:
         super().__init__()
-        self._spent = credit
+        self._spent, self._most_key_bits = credit, most_key_bits
         budget = credit.balance - _CONFIRMATION.disclosed - _SMALLEST_KEY_BITS - _LAST_REQUEST_BITS
+        budget = budget if most_key_bits >= _SMALLEST_KEY_BITS else 0
         self._discloser = Discloser(symbols, used, budget, is_training)
         self._dialogue = self._converse()
 
@@ -133,7 +142,7 @@ class AliceEnd(End):
         self._spent += _CONFIRMATION
         symbols, layout = self._discloser.symbols, self._discloser.layout
         raw_length = layout.symbol_count * layout.planes
-        key_bits = math.floor(min(self.ledger.balance, raw_length) / 8) * 8
+        key_bits = math.floor(min(self.ledger.balance, raw_length, self._most_key_bits) / 8) * 8
         seed = secrets.token_bytes(-(-(raw_length + key_bits - 1) // 8))
         key = _amplify(symbols, layout, seed, key_bits)
         own_tag, bobs_tag = _confirmation_tags(self._transcript.digest(), symbols[layout.used], seed, key)

@@ -5,8 +5,9 @@ from typing import cast
 
 from pydantic import Field, field_validator
 
-from ..base import Settings, check_plugin
+from ..base import InputError, Settings, check_plugin
 from .quantizers import Gray, Quantizer, TwoThreshold, Uniform
+from .ris_threat import RisThreat
 
 
 class KeySettings(Settings):
@@ -19,11 +20,21 @@ class KeySettings(Settings):
     gray_bits: int = Field(2, ge=1, le=8)
     guard_band: float = Field(0.1, ge=0, le=3)
     """The two-threshold quantizer's, in standard deviations."""
+    ris: RisThreat | None = None
+    """Eve may own the channel with a surface."""
+    generator: str | tuple[str, str] | None = None
+    """An ONNX model that turns each value into the feature to quantize, or Alice's and Bob's."""
 
     @field_validator("quantizer")
     @classmethod
     def _must_exist(cls, name: str) -> str:
         return check_plugin(name, ["uniform", "two-threshold", "gray"])
+
+    def refuse_outside_runs(self) -> None:
+        if name := "ris" if self.ris else "generator" if self.generator else None:
+            raise InputError(
+                f"keys.{name} needs a run's own probes, so it cannot apply here; use plsbench run"
+            )
 
     def build_quantizer(self) -> Quantizer:
         match self.quantizer:

@@ -6,7 +6,7 @@ from ..keys import Count, Ledger, reasons
 from ..keys.reconciliation import OverBudgetError
 from ..keys.reduction import PLAN_BITS
 
-_NOISE_BITS = 3.0  # what reconciling a symbol takes when the channel is reciprocal
+NOISE_BITS = 3.0  # what reconciling a symbol takes when the channel is reciprocal
 
 
 @dataclass
@@ -29,7 +29,7 @@ class Account:
         self.owed_bits = max(self.owed_bits + ledger.disclosed - (ledger.entropy - ledger.eve_share), 0)
 
 
-def explain_failure(failure: Exception | None, count: Count) -> str | None:
+def explain_failure(failure: Exception | None, count: Count, shortfall: str | None = None) -> str | None:
     if isinstance(failure, OverBudgetError):
-        return reasons.explain_overdraft(count, count.credit(), _NOISE_BITS * count.used.sum())
+        return shortfall or reasons.explain_overdraft(count, count.credit(), NOISE_BITS * count.used.sum())
     return reasons.UNCONFIRMED.format(cause=failure) if failure else None

@@ -14,6 +14,7 @@ from .hearing import Measurements
 from .planner import FEWEST_PROBES, Barren, Block, Planner
 from .probe_log import ProbeLog
 from .radio_loop import OpenRadio, start_probing
+from .ris_blocks import RisPlanner
 from .settings import BOB
 from .setup import NodeSetup
 from .station import Witnessed
@@ -47,7 +48,9 @@ class Alice:
         self._feeds = {eve: switchboard.bind(f"{eve}.feed", Measurements) for eve in setup.eves}
         self._bobs_verdicts: Link[list[Verdicts]] = switchboard.bind(f"{BOB}.verdicts", list[Verdicts])
         self._discussion = Discussion(setup, folder, self._eve_logs)
-        self._planner, self._alarms = Planner(self._log, schedule.probing), schedule.alarm_log()
+        ris = setup.keys.ris
+        self._planner = RisPlanner(self._log, schedule, ris) if ris else Planner(self._log, schedule.probing)
+        self._alarms = schedule.alarm_log()
         self._alarm: Alarm | None = None
         self._hops: deque[int] = deque()
 

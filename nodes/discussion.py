@@ -5,13 +5,13 @@ from collections.abc import Mapping
 import msgspec
 import numpy as np
 
-from ..keys import AliceEnd, Ledger, Source, count_surprisal
+from ..keys import Ledger
 from ..keys.figures import compare
 from ..keys.messages import Close, Message, expect, pack
 from ..links import Link
 from ..traces import RunFolder, TranscriptWriter
-from .account import Account, explain_failure
-from .evidence import gather
+from .account import Account
+from .appraisal import Appraisal, appraise
 from .messages import (
     BlockClosed,
     Done,
@@ -53,19 +53,19 @@ class Discussion:
         renews = self._setup.schedule.guard.is_keyed and block.probes.stop >= self._renews_at
         self._say(Plan(self._blocks, block.plan, pack(block.is_covered), renews))
         heard = expect(decode_public(self._hear()), Heard)
-        source, reason = gather(block, heard, self._eve_logs, self._setup.keys)
-        if reason:
+        appraisal = appraise(block, heard, self._eve_logs, self._setup.keys)
+        if appraisal.reason:
             self._say(Close(confirmed=False))
-            outcome = Outcome(self._account.open(), reason)
+            outcome = Outcome(self._account.open(), appraisal.reason)
         else:
-            outcome = self._agree(source, renews=renews)
+            outcome = self._agree(appraisal, renews=renews)
         if outcome.ledger.spent:
             schedule = self._setup.schedule
             self._renews_at = block.probes.stop + schedule.guard.renew_s * schedule.probing.rate_hz
         self._account.close(outcome.ledger)
         self._transcript.add(self._blocks, map(decode_public, self._said))
         self._report(block, outcome)
-        self._score_eves(source, has_key=outcome.ledger.key > 0)
+        self._score_eves(appraisal, has_key=outcome.ledger.key > 0)
 
     def finish(self) -> None:
         self._bob.send(msgspec.msgpack.encode(Finished()))
@@ -74,11 +74,9 @@ class Discussion:
         self._transcript.close()
         self._events.send(Done())
 
-    def _agree(self, source: Source, *, renews: bool) -> Outcome:
-        fresh = slice(source.history_rows, None)
-        count = count_surprisal(source, self._setup.keys)
-        ledger = self._account.open(count)
-        end = AliceEnd(source.levels.symbols[fresh], source.used[fresh], ledger, is_training=self._keys < 2)
+    def _agree(self, appraisal: Appraisal, *, renews: bool) -> Outcome:
+        assert appraisal.count
+        end = appraisal.alice_end(self._account.open(appraisal.count), is_training=self._keys < 2)
         self._say(end.start())
         while not end.is_closed:
             if reply := end.receive(self._hear()):
@@ -86,8 +84,8 @@ class Discussion:
         key = self._setup.pilot_keys.renew(BOB, end.key) if renews else end.key
         self._folder.append_key(self._setup.name, key)
         self._keys += bool(key)
-        reason, spent = explain_failure(end.failure, count), 8 * (len(end.key) - len(key))
-        return Outcome(end.ledger + Ledger(spent=spent, key=-spent), reason, count.worst_eve)
+        reason, spent = appraisal.explain(end.failure), 8 * (len(end.key) - len(key))
+        return Outcome(end.ledger + Ledger(spent=spent, key=-spent), reason, appraisal.count.worst_eve)
 
     def _say(self, message: Message | bytes) -> None:
         self._said.append(message if isinstance(message, bytes) else msgspec.msgpack.encode(message))
@@ -105,8 +103,8 @@ class Discussion:
         )
         self._blocks, self.end = self._blocks + 1, probes.stop
 
-    def _score_eves(self, source: Source, *, has_key: bool) -> None:
-        symbols, used = source.levels.symbols[source.history_rows :], source.used[source.history_rows :]
+    def _score_eves(self, appraisal: Appraisal, *, has_key: bool) -> None:
+        symbols, used = appraisal.symbols, appraisal.used
         for tap in self._taps.values():
             tap.send(Overheard(self._said))
         for eve, tap in self._taps.items():

@@ -46,7 +46,7 @@ def _attack(overheard: Overheard, log: ProbeLog, models: dict[str, ModelOfAlice]
     assert isinstance(heard, Heard)
     attempts = []
     for sender in SENDERS:
-        estimate, levels, _ = follow_plan(log, sender, plan, setup.keys, heard.shares > 0)
+        estimate, levels, _ = follow_plan(log, sender, plan, setup.keys, heard.shares > 0, end=0)
         symbols, planes = levels.symbols, 0
         if said and isinstance(offer := said[0], Offer):
             view = BlockView(estimate, Layout(offer, (len(symbols), symbols.shape[1])), models[sender])

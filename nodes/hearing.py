@@ -50,8 +50,12 @@ class Hearing:
 
 
 def measure(hearing: Hearing, frame: Frame, feature: str) -> Measured:
+    return as_measured(hearing, frame, _features(hearing, frame, feature))
+
+
+def as_measured(hearing: Hearing, frame: Frame, features: Floats) -> Measured:
     found = hearing.found
-    columns = (_features(hearing, frame, feature), found.csi[:, EVENLY_SPACED], found.noise)
+    columns = (features, found.csi[:, EVENLY_SPACED], found.noise)
     return Measured(frame.first, frame.frequency_hz, *map(hearing.spread, columns))
 
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..base import Ints
 from ..radio import FFT_SIZE, SUBCARRIERS, Radio, TappedRadio
+from ..radio.surface import SimulatedSurface
 from ..traces.run import Annotations, Captured, Columns, IqSettings, Losses, Recorder
 from .guard import Verdicts
 from .hearing import Hearing
@@ -30,17 +31,18 @@ class LoggedFrame(msgspec.Struct, frozen=True):
 
 
 class Logbook:
-    def __init__(self, setup: NodeSetup, run: Path, radio: Radio) -> None:
+    def __init__(self, setup: NodeSetup, run: Path, radio: Radio | SimulatedSurface) -> None:
         self._setup, self._schedule, record = setup, setup.schedule, setup.record
         rate_hz, is_continuous = self._schedule.radio.sample_rate_hz, record.iq == "continuous"
-        self._tap = TappedRadio(radio, rate_hz if is_continuous else None) if record.iq != "none" else None
-        self.radio = self._tap or radio
-        """The node listens through this one."""
+        self.tap: TappedRadio | None = None
+        """The node listens through this radio, if there is one."""
+        if record.iq != "none" and not isinstance(radio, SimulatedSurface):
+            self.tap = TappedRadio(radio, rate_hz if is_continuous else None)
         bandwidth_hz = rate_hz * (len(SUBCARRIERS) + 1) / FFT_SIZE
         iq = IqSettings(
             rate_hz, bandwidth_hz, radio.identity, setup.session, 1e9 * record.budget_gb, is_continuous
         )
-        self._recorder = Recorder(run, setup.name, iq if self._tap else None)
+        self._recorder = Recorder(run, setup.name, iq if self.tap else None)
         self._uplink: list[Annotations] = []
         self._held: deque[tuple[int, Captured]] = deque()
         self._keeps_until = 0
@@ -70,12 +72,10 @@ class Logbook:
             if setup.name in SENDERS and (sent := frame.symbols(setup.name)) is not None:
                 probes = setup.first_probe + np.array(frame.sequence)
                 self._recorder.add_rows("sent", {"probe": probes, "symbol": sent})
-        if self._tap:
-            captures, readings = self._tap.take()
+        if self.tap:
+            captures, readings = self.tap.take()
             with_keys = msgspec.structs.replace(frame, recorded_keys=keys)
-            self._recorder.add_line(
-                FRAMES, LoggedFrame(setup.session, with_keys, self._tap.is_live, readings)
-            )
+            self._recorder.add_line(FRAMES, LoggedFrame(setup.session, with_keys, self.tap.is_live, readings))
             bursts = (*map(self._annotations, hearings.values()), *self._uplink)
             is_alarmed = frame.is_alarmed or any(
                 v.raises_alarms and np.any(v.margin_db > 0) for v in verdicts

@@ -99,14 +99,19 @@ class Planner:
         fewest = _FEWEST_SYMBOLS if self._next_row else _FEWEST_FIRST_SYMBOLS
         return int(block.is_covered.sum()) >= max(_FEWEST_ROWS, fewest / len(block.plan.orders))
 
-    def _plan(self, fresh: range) -> Block | Barren:
-        log = self._log
+    def _too_few(self, fresh: range) -> Barren | None:
         if len(fresh) < FEWEST_PROBES:
             return Barren(fresh, reasons.TOO_SHORT)
-        measured = log.between(BOB, fresh)
-        is_heard = measured.is_heard
+        is_heard = self._log.between(BOB, fresh).is_heard
         if is_heard.sum() < max(_LEAST_HEARD * len(fresh), FEWEST_PROBES / 2):
             return Barren(fresh, reasons.UNHEARD.format(listener="Alice", share=is_heard.mean()))
+        return None
+
+    def _plan(self, fresh: range) -> Block | Barren:
+        if barren := self._too_few(fresh):
+            return barren
+        log, measured = self._log, self._log.between(BOB, fresh)
+        is_heard = measured.is_heard
 
         # History steadies the Doppler, but a channel that has just slowed must not live on it.
         recent = self._doppler(fresh)

@@ -8,15 +8,17 @@ from ..base import InputError, power_to_db
 from ..calibration import Glimpse
 from ..keys.messages import pack
 from ..links import Link
-from ..radio import Radio
+from ..radio import Faults, Radio
+from ..radio.surface import SimulatedSurface
 from ..traces.run import Losses
 from .logbook import Logbook
 from .messages import Closed, Done, Frame, Opened, Probed, Reading, Stop
 from .settings import BOB
 from .setup import NodeSetup
 from .station import Station, Witnessed
+from .surface_station import SurfaceStation
 
-OpenRadio = Callable[[], Radio]
+OpenRadio = Callable[[], Radio | SimulatedSurface]
 Deliver = Callable[[Witnessed | None], None]
 
 
@@ -43,7 +45,11 @@ def _loop(setup: NodeSetup, open_radio: OpenRadio, deliver: Deliver) -> None:
                 "run plsbench calibrate again, or do without by --set calibration=none"
             )
         logbook = Logbook(setup, setup.folder, radio) if setup.folder else None
-        station = Station(setup, logbook.radio if logbook else radio, logbook)
+        station: Station | SurfaceStation
+        if isinstance(radio, SimulatedSurface):
+            station = SurfaceStation(setup, radio, logbook)
+        else:
+            station = Station(setup, (logbook and logbook.tap) or radio, logbook)
         control.send(Opened(radio.identity))
         order = control.receive()
         radio.start()
@@ -54,7 +60,7 @@ def _loop(setup: NodeSetup, open_radio: OpenRadio, deliver: Deliver) -> None:
                 sent.append(order)
             if isinstance(order, Stop) or len(sent) > setup.schedule.frames_ahead * radio.is_live:
                 witnessed = station.listen(sent.popleft())
-                control.send(_report(setup, witnessed, station, radio, logbook))
+                control.send(_report(setup, witnessed, station.lateness, radio.faults, logbook))
                 deliver(witnessed)
             if isinstance(order, Frame):
                 order = control.receive()
@@ -68,7 +74,7 @@ def _loop(setup: NodeSetup, open_radio: OpenRadio, deliver: Deliver) -> None:
 
 
 def _report(
-    setup: NodeSetup, witnessed: Witnessed, station: Station, radio: Radio, logbook: Logbook | None
+    setup: NodeSetup, witnessed: Witnessed, lateness: float, faults: Faults, logbook: Logbook | None
 ) -> Probed:
     sender, hearing = next(iter(witnessed.hearings.items()))
     measured, found, schedule = witnessed.measurements[sender], hearing.found, setup.schedule
@@ -76,13 +82,13 @@ def _report(
     if setup.surveys:
         sequence = hearing.sequence.start + found.window
         glimpse = Glimpse.of(hearing.windows, found, sequence, hearing.arrivals, len(hearing.sequence))
-    turnaround_s = (station.prober.lateness + schedule.reply_ticks) / schedule.radio.sample_rate_hz
+    turnaround_s = (lateness + schedule.reply_ticks) / schedule.radio.sample_rate_hz
     return Probed(
         measured.probes.stop,
         pack(measured.is_heard),
         float(power_to_db(measured.snr)) if is_any_heard else None,
         turnaround_s if is_any_heard and sender == BOB else None,
-        radio.faults,
+        faults,
         logbook.losses if logbook else Losses(),
         witnessed.verdicts,
         glimpse,

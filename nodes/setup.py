@@ -12,6 +12,15 @@ from .settings import SENDERS, RecordSettings
 
 
 @dataclass(frozen=True)
+class SurfacePlan:
+    """How an Eve steers the surface that she owns."""
+
+    elements: int
+    aimed_modes: int
+    seed: tuple[int, ...]
+
+
+@dataclass(frozen=True)
 class NodeSetup:
     """Nothing here tells a node whether its radio is simulated."""
 
@@ -35,6 +44,7 @@ class NodeSetup:
     first_probe: int
     """Sequence numbers start afresh in each session. With this added they count through the run."""
     first_block: int
+    surface: SurfacePlan | None = None
 
     @property
     def start_s(self) -> float:

@@ -8,13 +8,14 @@ import numpy as np
 from ..base import Complexes, Ints
 from ..radio import Radio, make_bursts, shift_carrier
 from ..radio.keystream import probe_secret
+from ..radio.whole_burst import burst_amplitudes
 from .guard import Verdicts
 from .guard.attacker import Forger, SoftwareEve
 from .guard.probes import ProbeWatch
 from .guard.uplink import UplinkWatch, pilot_bursts
-from .hearing import Measurements, measure
+from .hearing import Hearing, Measurements, as_measured, measure
 from .logbook import Logbook
-from .messages import Frame
+from .messages import Frame, Measured
 from .prober import Hearings, Prober
 from .settings import ALICE, BOB, SENDERS
 from .setup import NodeSetup
@@ -76,17 +77,33 @@ class Station:
             verdicts += self._judge_uplink(self._uplink, slots, frame)
         if self._logbook:
             self._logbook.add(frame, self._keys(frame), hearings, verdicts)
-        feature = self._schedule.probing.feature
-        measurements = {sender: measure(hearing, frame, feature) for sender, hearing in hearings.items()}
+        measurements = {sender: self._measure(hearing, frame) for sender, hearing in hearings.items()}
         return Witnessed(hearings, measurements, verdicts)
+
+    @property
+    def lateness(self) -> float:
+        return self.prober.lateness
+
+    def _measure(self, hearing: Hearing, frame: Frame) -> Measured:
+        if not self._setup.keys.ris:
+            return measure(hearing, frame, self._schedule.probing.feature)
+        found = hearing.found
+        if self._setup.name in SENDERS:
+            amplitudes = burst_amplitudes(
+                hearing.windows, found, self._bursts(hearing.sender, frame)[found.window]
+            )
+        else:  # an Eve lacks the pilots' secret, and has read what she could of each symbol instead
+            amplitudes = np.sqrt(found.power.mean(axis=1))
+        return as_measured(hearing, frame, amplitudes[:, None])
+
+    def _bursts(self, sender: str, frame: Frame) -> Complexes:
+        sequence, secret = np.array(frame.sequence), self._secret(sender, frame)
+        return make_bursts(SENDERS.index(sender), sequence, frame.symbols(sender), secret)
 
     def _probes(self, frame: Frame) -> tuple[Ints, Complexes]:
         name, sequence, offsets = self._setup.name, np.array(frame.sequence), self.prober.offsets_subcarriers
         if name in SENDERS and self.prober.is_locked:
-            bursts = make_bursts(
-                SENDERS.index(name), sequence, frame.symbols(name), self._secret(name, frame)
-            )
-            return self._schedule.ticks(name, sequence), bursts
+            return self._schedule.ticks(name, sequence), self._bursts(name, frame)
         if not (self._forger and frame.attack_db is not None and self.prober.is_locked):
             return sequence[:0], np.zeros((0, self._schedule.burst_ticks), np.complex64)
         # She takes on each sender's carrier as she last heard it.

@@ -77,6 +77,7 @@ class Count:
 
 def count_surprisal(source: Source, settings: KeySettings) -> Count:
     """Score the panel without a recorded Eve, with each, and with all together. The lowest total counts."""
+    settings.refuse_outside_runs()
     panel = _Panel(source)
     own = panel.scores(None)
     own["switching"] = panel.switch(own)

@@ -10,6 +10,7 @@ import numpy as np
 
 from ...base import Floats, Ints
 from ..mixture import CATEGORIES, COMPONENTS, Examples, Network
+from ..quantizers import Levels
 from .beliefs import Beliefs
 from .context import FEATURES, HAS_NEIGHBOURS, LINEAR_FEATURES, Context
 from .layout import Layout
@@ -26,6 +27,20 @@ class Estimate:
     """(rows, components), on the scale of her symbols, with nothing missing."""
     spread: Floats
     """(components,): about how far off it is."""
+    local_spread: Floats | None = None
+    """(rows, components): the same for each symbol, where it varies in a way that he knows."""
+
+    @classmethod
+    def of(cls, levels: Levels, values: Floats, noise: Floats) -> "Estimate":
+        """From his own values, with NaN for a missing row, their levels, and each component's noise."""
+        # The noise in symbols: how far the positions move for each unit of the values.
+        is_good = ~np.isnan(values[:, 0])
+        if not is_good.any():
+            return cls(levels.position, np.zeros(len(noise)))
+        return cls(
+            levels.position,
+            noise * levels.position[is_good].std(axis=0) / (values[is_good].std(axis=0) + 1e-12),
+        )
 
 
 class ModelOfAlice:
@@ -94,6 +109,8 @@ class BlockView:
     def __init__(self, estimate: Estimate, layout: Layout, model: ModelOfAlice) -> None:
         self.layout, self._model = layout, model
         self._context = Context(estimate.position - layout.offer.lowest, np.maximum(estimate.spread, 0.3))
+        spread = estimate.spread if estimate.local_spread is None else estimate.local_spread
+        self._spreads = np.broadcast_to(np.maximum(spread, 0.3, dtype=float), layout.shape).ravel()
         self.symbols = np.full(layout.shape, -1, np.int32)
         self._latest: Examples | None = None
         # Whole-number readings have quirks of their own at each level, which the network can then learn.
@@ -130,7 +147,7 @@ class BlockView:
             features,
             np.clip(np.rint(own), 0, CATEGORIES - 1).astype(np.int64) * self._is_coarse,
             own.repeat(COMPONENTS).reshape(-1, COMPONENTS),
-            self._context.spread[indices % self.layout.shape[1]],
+            self._spreads[indices],
             np.zeros((len(own), 2)),
             np.full(len(own), -1),
         )

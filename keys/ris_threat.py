@@ -1,0 +1,95 @@
+"""The threat of an Eve who owns the channel with a surface, and the limits on her that can leave a key.
+
+She hears both ends at every element, so she can compute the channel. All that is ever secret from her is
+the gap between the noise of her estimate and the noise of Bob's.
+"""
+
+from typing import Annotated, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from pydantic import Field
+
+from ..base import Floats, Settings, db_to_power
+
+_LIMITS = (
+    "fresh_channels",
+    "noiseless_amplifier",
+    "least_gain_db",
+    "least_noise_db",
+    "most_distance_m",
+    "snr_db",
+)
+
+
+def noise_ratio(gain_db: float, paths: int, path_power: ArrayLike) -> Floats:
+    """Eve's noise over Alice's, `2 L^2 A beta`, if she knows the angles and the paths' gains are fresh."""
+    return np.asarray(2 * paths**2 * db_to_power(gain_db) * np.asarray(path_power))
+
+
+def gap_bits(ratio: ArrayLike) -> Floats:
+    """The most that one-way reconciliation draws from a realisation's amplitude. Its phase holds as much."""
+    return np.asarray(np.maximum(np.log2((1 + np.asarray(ratio)) / 2) / 2, 0))
+
+
+class RisThreat(Settings):
+    """Alice cannot verify these limits, so none has a default. There is no key until all are declared."""
+
+    fresh_channels: bool = False
+    """The paths to the surface change wholly between probes, so Eve cannot track them."""
+    noiseless_amplifier: bool = False
+    """Noise that she added would be known to her, and Alice would take it for her own."""
+    least_gain_db: Annotated[float, Field(ge=0, le=80)] | None = None
+    least_noise_db: Annotated[float, Field(ge=-40, le=40)] | None = None
+    """Of her receivers, over that of Alice's."""
+    most_distance_m: Annotated[float, Field(ge=1, le=1e4)] | None = None
+    """From the surface to Alice, and to Bob."""
+    snr_db: Annotated[float, Field(ge=-10, le=60)] | None = None
+    """Of one subcarrier at Alice, at that gain. Whatever it falls short of this is taken off Eve's noise."""
+    paths: int = Field(10, ge=1, le=32)
+    gain_at_1_m_db: float = Field(-30.0, ge=-100, le=0)
+    path_loss_exponent: float = Field(3.0, ge=1.5, le=6)
+
+    @property
+    def undeclared(self) -> list[str]:
+        return [name for name in _LIMITS if (value := getattr(self, name)) is None or value is False]
+
+    @property
+    def noise_ratio(self) -> float:
+        """0 unless every limit is declared."""
+        if self.undeclared or self.least_gain_db is None or self.most_distance_m is None:
+            return 0.0
+        path_power = db_to_power(self.gain_at_1_m_db) * self.most_distance_m**-self.path_loss_exponent
+        return float(noise_ratio(self.least_gain_db + (self.least_noise_db or 0), self.paths, path_power))
+
+    def refusal(self) -> str | None:
+        """Why there can be no key, whatever is measured."""
+        if self.undeclared:
+            return (
+                "an Eve who owns the channel with a RIS can compute what Alice and Bob measure; a key needs "
+                "limits on her that you can vouch for, and keys.ris does not declare "
+                + ", ".join(self.undeclared)
+            )
+        if self.noise_ratio <= 1:
+            return (
+                "within the declared limits, the RIS's Eve knows the channel as well as Bob does (her noise "
+                f"is {self.noise_ratio:.2g} times his); a gap takes a nearer surface, or one of more gain"
+            )
+        return None
+
+    def summary(self) -> dict[str, Any]:
+        assumptions = [
+            "the channels to the surface are fresh at each probe, so Eve cannot track them",
+            f"each has {self.paths} paths, of {self.gain_at_1_m_db:g} dB at 1 m, "
+            f"with a path-loss exponent of {self.path_loss_exponent:g}",
+            f"the surface is within {self.most_distance_m or 0:g} m of both ends",
+            f"its gain is at least {self.least_gain_db or 0:g} dB, "
+            f"at which Alice has an SNR of {self.snr_db or 0:g} dB",
+            f"its receivers' noise is at least {self.least_noise_db or 0:+g} dB relative to Alice's",
+            "its amplifier adds no noise",
+        ]
+        return {
+            "assumptions": [] if self.undeclared else assumptions,
+            "noise_ratio": self.noise_ratio,
+            "bound_bits_per_probe": float(gap_bits(self.noise_ratio)),
+        }

@@ -1,0 +1,94 @@
+"""Putting a block's values through a feature generator, and counting what is left of them.
+
+A value is the two-way product with the symbols divided out. Each goes back onto a pair of public symbols,
+so that a generator sees what the RIS paper's does, and the symbols earn nothing.
+"""
+
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+
+from ..base import Complexes, Flags, Floats, InputError
+from ..keys import Count, Estimate, KeySettings, Levels, Source
+from ..keys.count.gaps import feature_surprisal
+from ..keys.quantizers import quantize_columns
+from ..keys.reduction import FadingPlan
+from ..models.ris import RECEIVED_RMS, Generators, to_signals
+from ..radio import SUBCARRIERS, random_symbols
+
+_TRIALS = 1024
+_FINEST_NOISE = 1e-3  # of the feature's spread
+
+load_generators = cache(Generators)
+
+
+class GeneratedBlock:
+    """`values` is (rows, components), with NaN for a row that is left out. End 0 is Alice, and 1 is Bob."""
+
+    def __init__(self, values: Floats, plan: FadingPlan, keys: KeySettings) -> None:
+        assert keys.generator
+        self._keys, self._generators = keys, load_generators(keys.generator)
+        self._is_present = ~np.isnan(values)
+        channel = np.nan_to_num(values + (keys.ris is not None))  # under a RIS threat, an amplitude
+        power = np.square(channel).sum(axis=0) / np.maximum(self._is_present.sum(axis=0), 1)
+        self._scales = RECEIVED_RMS / np.sqrt(np.where(power > 0, power, 1))
+        self._channel, self._noise = channel * self._scales, plan.noise * self._scales
+        self._symbols = _public_symbols(repr(plan.first_row), values.size).reshape(2, *values.shape)
+
+    def quantize(self, end: int) -> tuple[Estimate, Levels]:
+        """The feature's levels, and Alice's as this end would guess them."""
+        shifts = np.array([0, -1, 1])[:, None, None] * self._noise
+        features, *nearby = self._apply(end, self._symbols[:, None], self._channel + shifts)
+        centres, noise, mismatch = self._statistics()
+        values = np.where(self._is_present, features - centres, np.nan)
+        levels = quantize_columns(self._keys.build_quantizer(), values, noise)
+        # The feature is steep in some places and flat in others, and its noise follows.
+        local = np.sqrt(np.mean(np.square(nearby - features), axis=0) + mismatch**2) / noise
+        estimate = Estimate.of(levels, values, noise)
+        return replace(estimate, local_spread=local * estimate.spread), levels
+
+    def count(self, measured: Count, source: Source, levels: Levels) -> Count:
+        """`measured` is the count of `source`, whose last rows are this block's. `levels` are Alice's."""
+        fresh = slice(source.history_rows, None)
+        used = source.used[fresh] & levels.keep
+        step = (np.diff(source.levels.bounds[fresh])[..., 0] * self._scales)[used]
+        channel, symbols = self._channel[used], self._symbols[:, used]
+        bounds = (levels.bounds + self._statistics()[0][:, None])[used]
+
+        def is_same(rows: slice, steps: Floats) -> Flags:
+            moved = channel[rows, None] + np.minimum(step[rows, None], 1) * steps
+            features = self._apply(0, symbols[:, rows, None], moved)
+            return np.asarray((bounds[rows, :1] <= features) & (features <= bounds[rows, 1:]))
+
+        bits = np.zeros(used.shape)
+        bits[used] = feature_surprisal(measured.surprisal[fresh][used], is_same, np.random.default_rng(0))
+        # What the generator discards is no longer in the ledger, so its first line falls by as much.
+        entropy = bits + (measured.entropy - measured.surprisal)[fresh] * used
+        return replace(
+            measured, entropy=entropy, surprisal=bits, used=used, by_eve={measured.worst_eve: bits}
+        )
+
+    def _apply(self, end: int, symbols: Complexes, channel: Floats) -> Floats:
+        signals = to_signals(symbols[end], symbols[1 - end] * channel.astype(np.float32))
+        features = (self._generators.alice, self._generators.bob)[end](signals.reshape(-1, 4))
+        if not np.isfinite(features).all():
+            raise InputError(f"the generator {self._keys.generator} gave a value that is not finite")
+        return features.reshape(signals.shape[:-1]).astype(float)
+
+    def _statistics(self) -> tuple[Floats, Floats, Floats]:
+        """Each component's mean feature, Alice's less Bob's, and that without noise, from public trials."""
+        rng = np.random.RandomState(0)  # its stream is frozen, so both ends draw the same
+        real, imag, noise = rng.standard_normal((3, _TRIALS, 1))
+        channel = RECEIVED_RMS * (np.hypot(real, imag) / np.sqrt(2) if self._keys.ris else real)
+        symbols = _public_symbols("trials", _TRIALS)[..., None]
+        alice, twin = (self._apply(end, symbols, channel) for end in range(2))
+        bob = self._apply(1, symbols, channel + noise * self._noise)
+        floor = _FINEST_NOISE * alice.std() + 1e-9
+        return alice.mean(axis=0), (alice - bob).std(axis=0) + floor, (alice - twin).std(axis=0)
+
+
+def _public_symbols(label: str, count: int) -> Complexes:
+    """(2, count) of unit modulus."""
+    symbols = random_symbols(label.encode(), -(-2 * count // len(SUBCARRIERS))).ravel()[: 2 * count]
+    return np.asarray(symbols / np.abs(symbols)).reshape(2, count)
