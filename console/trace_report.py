@@ -51,7 +51,7 @@ def _facts(recording: dict[str, Any]) -> Iterator[str]:
     channels = f" on {recording['channels']} channels" * (recording["channels"] > 1)
     yield f"{recording['samples']:,} samples of {recording['datatype']}{channels}"
     if recording["seconds"]:
-        yield f"{recording['seconds']:.4g} s at {recording['sample_rate_hz'] / 1e6:g} MS/s"
+        yield f"{recording['seconds']:.4g} s of signal at {recording['sample_rate_hz'] / 1e6:g} MS/s"
     if recording["frequency_hz"]:
         yield f"{recording['frequency_hz'] / 1e6:g} MHz"
     yield "silent" if recording["level_dbfs"] is None else f"{recording['level_dbfs']:.1f} dBFS"

@@ -73,8 +73,8 @@ class IqSurvey:
         is_used = np.logical_or.reduce(list(heard.values()))
         numbers, firsts = np.unique(sequence[is_used], return_index=True)
         columns: dict[str, Floats] = {"probe": numbers.astype(float)}
-        if rate_hz := self.recording.sample_rate_hz:
-            columns["time_s"] = self.probes.arrival[is_used][firsts] / rate_hz
+        if (times_s := self.recording.times_s(self.probes.arrival[is_used][firsts])) is not None:
+            columns["time_s"] = times_s
         values = self.probes.power if feature == "csi" else self.probes.rssi_dbfs[:, None]
         for sender, is_theirs in heard.items():
             if len(np.unique(sequence[is_theirs])) < 0.9 * is_theirs.sum():

@@ -9,7 +9,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from ..base import Complexes, InputError
+from ..base import Complexes, Floats, InputError
 from .settings import RawIqSettings
 from .tables.table import expecting
 
@@ -61,6 +61,18 @@ class Recording:
         with np.errstate(all="ignore"):
             stored = self.sigmf.read_samples(start, count).reshape(count, -1)
         return np.ascontiguousarray(stored[:, self.channel], np.complex64)
+
+    def times_s(self, positions: Floats) -> Floats | None:
+        """When the samples at these places were taken. None if the rate, or the gaps, are not known."""
+        captures = self.sigmf.get_captures()
+        if not (rate_hz := self.sample_rate_hz):
+            return None
+        if len(captures) < 2:
+            return positions / rate_hz
+        starts = np.array([capture.get("core:sample_start", 0) for capture in captures])
+        skipped = np.array([capture.get("core:global_index") for capture in captures], float) - starts
+        ticks = positions + skipped[np.maximum(np.searchsorted(starts, positions, "right") - 1, 0)]
+        return None if np.isnan(ticks).all() else np.asarray(ticks / rate_hz)
 
     def metadata(self) -> dict[str, Any]:
         """As it should stand beside the bytes that `copy_samples` writes."""

@@ -52,7 +52,7 @@ def stored_table(path: Path) -> Path:
     if not path.is_dir():
         return path
     if not (table := path / TRACE_FILE).is_file():
-        raise InputError(f"{path} holds neither a run nor an imported trace; give a table, or such a folder")
+        raise InputError(f"{path} is neither a run nor an import; give a table, or one run of a campaign")
     with expecting(table, "Parquet"):
         version = (parquet.read_schema(table).metadata or {}).get(_FORMAT_KEY, _FORMAT)
     if version != _FORMAT:

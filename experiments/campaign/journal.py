@@ -1,7 +1,6 @@
 """What a campaign has done so far. A line is added before and after each attempt, so a crash loses none."""
 
 import contextlib
-import fcntl
 import io
 import re
 from collections.abc import Sequence
@@ -14,7 +13,7 @@ import pyarrow as pa
 from ...base import InputError
 from ...traces import RunFolder
 from ...traces.run import LineWriter, read_lines
-from ...traces.run.files import open_for_appending, replace_whole
+from ...traces.run.files import lock_folder, open_for_appending, replace_whole
 from ...traces.writing import table_of_records, write_csv
 
 FORMAT = 1
@@ -89,16 +88,7 @@ class Journal:
         if not is_campaign(folder):
             RunFolder.create(folder, "", owners=())
         open_for_appending(folder / _JOURNAL).close()
-        self.folder, self._lock = folder, open_for_appending(folder / ".lock")
-        try:
-            fcntl.lockf(
-                self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB
-            )  # unlike flock, the nodes do not inherit it
-        except OSError as error:
-            self._lock.close()
-            raise InputError(
-                f"a campaign is already running in {folder}; wait, or choose another --out"
-            ) from error
+        self.folder, self._lock = folder, lock_folder(folder, "campaign")
         lines = _read(folder)
         self._writer = LineWriter(folder / _JOURNAL)
         self.seed = next((line.seed for line in lines if isinstance(line, Header)), seed)

@@ -2,13 +2,10 @@
 
 import copy
 import hashlib
-import itertools
 import json
 import math
-import tomllib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from importlib import resources
 from pathlib import Path
 from typing import Any, Literal
 
@@ -16,15 +13,12 @@ from pydantic import Field
 
 from ...air import Position
 from ...base import InputError, Settings
-from ...nodes import SENDERS
 from ..calibrate import calibration_for
 from ..experiment import NO_CALIBRATION, Experiment, read_experiment
+from ..grid import MOST_COMBINATIONS, assign, axes_of, combinations_of, flattened, read_plan, settings_meant, title_of
 from ..validation import apply_override, validate
 
-_LARGEST_FILE_BYTES = 2**20
-_MOST_COMBINATIONS = 5_000
 _MOST_CAPTURES = 100_000
-_SHORT_NAMES = {"frequency_hz": "radio.frequency_hz", "rate_hz": "probing.rate_hz"}
 
 Labels = dict[str, bool | int | float | str]
 
@@ -69,9 +63,7 @@ class Capture:
 
     @property
     def title(self) -> str:
-        return ", ".join(
-            f"{k} {v:.10g}" if isinstance(v, float) else f"{k} {v}" for k, v in self.values.items()
-        )
+        return title_of(self.values)
 
 
 @dataclass(frozen=True)
@@ -84,25 +76,23 @@ class Campaign:
 
 def load_campaign(name: str | Path, overrides: Sequence[str] = ()) -> Campaign:
     """`overrides` are `KEY=VALUE` in the campaign file."""
-    table = _read(Path(name))
+    table = read_plan(Path(name), "campaign")
     for override in overrides:
         apply_override(table, override)
     file = validate(CampaignFile, table, str(name))
     beside = Path(name).parent / file.experiment
     base = read_experiment(beside if beside.is_file() else file.experiment)
-    grid = dict(_flattened(file.grid))
-    if wrong := [key for key, values in grid.items() if not isinstance(values, list) or not values]:
-        raise InputError(f"{name}: grid.{wrong[0]} should be a list of the values to try, as in [1, 2]")
+    grid = axes_of(file.grid, str(name))
     combinations = math.prod(map(len, grid.values())) * max(len(file.positions), 1)
-    if combinations > _MOST_COMBINATIONS or combinations * file.repeats > _MOST_CAPTURES:
+    if combinations > MOST_COMBINATIONS or combinations * file.repeats > _MOST_CAPTURES:
         raise InputError(
             f"{name} asks for {combinations:,} combinations, {file.repeats:,} times each; the limits are "
-            f"{_MOST_COMBINATIONS:,} combinations and {_MOST_CAPTURES:,} captures, so split it"
+            f"{MOST_COMBINATIONS:,} combinations and {_MOST_CAPTURES:,} captures, so split it"
         )
     if len({stop.name for stop in file.positions}) < len(file.positions):
         raise InputError(f"{name}: two positions have one name; rename one")
 
-    points = [dict(zip(grid, values, strict=True)) for values in itertools.product(*grid.values())]
+    points = combinations_of(grid)
     captures = {}
     for stop in file.positions or [None]:
         experiments = [_experiment(str(name), file, base, stop, point) for point in points]
@@ -114,42 +104,24 @@ def load_campaign(name: str | Path, overrides: Sequence[str] = ()) -> Campaign:
     return Campaign(Path(name).stem, file, list(captures.values()))
 
 
-def _read(path: Path) -> dict[str, Any]:
-    folder = resources.files("plsbench.hw_configs") / "campaigns"
-    shipped = {entry.name.removesuffix(".toml"): entry for entry in folder.iterdir()}
-    source = path if path.is_file() else shipped.get(str(path).removesuffix(".toml"), path)
-    try:
-        with source.open("rb") as file:
-            content = file.read(_LARGEST_FILE_BYTES + 1)
-        if len(content) > _LARGEST_FILE_BYTES:
-            raise InputError(f"{path} is over 1 MiB, so it is not a campaign file")
-        return tomllib.loads(content.decode("utf-8-sig"))
-    except OSError as error:
-        raise InputError(
-            f"cannot read the campaign {path}: {error.strerror}; give a TOML file, or {', '.join(shipped)}"
-        ) from error
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError, RecursionError) as error:
-        raise InputError(f"{path} is not valid TOML in UTF-8: {error}") from error
-
-
 def _experiment(
     source: str, file: CampaignFile, base: dict[str, Any], stop: Stop | None, point: Mapping[str, Any]
 ) -> Experiment:
     table = copy.deepcopy(base) | {"on_failure": "restart"}
     changes: dict[str, Any] = {"duration_s": file.duration_s} if file.duration_s is not None else {}
-    changes |= dict(_flattened(file.settings)) | dict(point)
+    changes |= dict(flattened(file.settings)) | dict(point)
     changes |= {f"{node}.position_m": list(place) for node, place in stop.at.items()} if stop else {}
     labels = file.labels | ({"position": stop.name, **stop.labels} if stop else {})
     for key, value in changes.items():
         if key.startswith("labels."):
             labels[key.removeprefix("labels.")] = value
             continue
-        for setting in _settings_meant(key, table, source):
-            apply_override(table, f"{setting}={_as_toml(value)}")
+        for setting in settings_meant(key, table, source):
+            assign(table, setting, value)
     for label, value in labels.items():
         if not label.replace("_", "").replace(" ", "").replace("-", "").isalnum():
             raise InputError(f"{source}: the label {label!r} should be named with letters and digits")
-        apply_override(table, f"record.labels.{label}={_as_toml(value)}")
+        assign(table, f"record.labels.{label}", value)
     if file.recalibrate_s:
         table["calibration"] = NO_CALIBRATION
     experiment = validate(Experiment, table, source)
@@ -162,32 +134,6 @@ def _experiment(
             f'recalibrate_s, and put calibration = "{NO_CALIBRATION}" in [settings]'
         )
     return experiment
-
-
-def _settings_meant(key: str, table: Mapping[str, Any], source: str) -> list[str]:
-    count = len(eves) if isinstance(eves := table.get("eves"), list) else 0
-    nodes = {end: end for end in SENDERS} | {f"eve{index + 1}": f"eves.{index}" for index in range(count)}
-    if key in ("rx_gain_db", "tx_backoff_db"):
-        return [f"{node}.{key}" for node in (nodes.values() if key == "rx_gain_db" else SENDERS)]
-    first, dot, rest = key.partition(".")
-    if rest == "position_m" and first not in nodes:
-        raise InputError(f"{source}: the experiment has no node {first}; it has {', '.join(nodes)}")
-    return [_SHORT_NAMES.get(key, nodes.get(first, first) + dot + rest)]
-
-
-def _flattened(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for key, value in table.items():
-        yield from (
-            _flattened(value, f"{prefix}{key}.") if isinstance(value, dict) else [(prefix + key, value)]
-        )
-
-
-def _as_toml(value: Any) -> str:
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{_as_toml(key)} = {_as_toml(entry)}" for key, entry in value.items()) + "}"
-    if isinstance(value, list):
-        return f"[{', '.join(map(_as_toml, value))}]"
-    return json.dumps(value, ensure_ascii=False, default=str)
 
 
 def _digest(experiment: Experiment) -> str:

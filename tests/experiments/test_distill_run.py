@@ -15,13 +15,14 @@ from plsbench.experiments.distill import distill_trace
 from plsbench.experiments.experiment import load_experiment
 from plsbench.experiments.exporting import export
 from plsbench.experiments.run import run_experiment
+from plsbench.experiments.sources import load_trace
 from plsbench.keys import KeySettings
 from plsbench.traces import TraceSettings, read_trace
 from plsbench.traces.run import read_run
 from plsbench.traces.writing import write_csv
 
 CHANNELS = {
-    "office": ["sim-office"],
+    "office": ["sim-office", "record.iq=probes"],
     "two taps": ["sim-office", "air.taps=2", "air.snr_db=40"],
     "slow reply": ["sim-pluto"],
     "still, hopping": ["sim-static", "probing.hop_hz=[2.42e9, 2.46e9]", "probing.dwell_s=1", "duration_s=6"],
@@ -97,6 +98,16 @@ def test_an_export_reads_back_as_the_same_trace(ending, office, tmp_path):
     assert path.stat().st_mode & 0o077 == 0
     with pytest.raises(InputError, match="nothing is overwritten"):
         export(office, out=path)
+
+
+def test_its_recordings_alone_give_the_same_trace(office):
+    run = read_run(office)
+    logged, found = run.two_way(), load_trace(*(run.recordings(node)[0] for node in ("alice", "bob", "eve1")))
+    rows = np.flatnonzero(found.is_paired)
+    same = np.searchsorted(logged.probe, found.probe[rows])
+    assert len(rows) == pytest.approx(logged.is_paired.sum(), rel=0.01)
+    assert found.seconds == pytest.approx(logged.seconds, abs=0.05)
+    assert np.nanmedian(np.abs(found.bob[rows] / logged.bob[same] - 1)) < 0.15
 
 
 def test_each_nodes_table_is_exported_and_no_key(office, tmp_path):
