@@ -20,10 +20,8 @@ from plsbench.sensing.stl import Monitor, parse
 
 from timing import best_seconds, command
 
-# The longest formula of the paper's Table I, in the spelling that both read.
-TABLE_I = (
-    "always[1,15](0.2649*x - 0.3085*y + 5.9170 >= 0) and always[5,53](1.0237*y - 0.7463*x - 10.4846 >= 0)"
-)
+# From the paper's Table I, spelt so that both read it alike: to rtamt, a - b + c is a - (b + c).
+TABLE_I = "always[1,15](0.2649*x - 0.3085*y >= -5.9170) and always[5,53](1.0237*y - 0.7463*x >= 10.4846)"
 
 
 def stl(tracks):
@@ -81,9 +79,8 @@ def slots(scene, rng):
                 break
     print(f"One 10 ms slot of {windows.size:,} samples, sensed and judged, CPU milliseconds")
     for name, taken in times_s.items():
-        print(
-            f"  {name}: median {1e3 * np.median(taken):.2f}, 99th percentile {1e3 * np.percentile(taken, 99):.2f}"
-        )
+        median_ms, slow_ms = 1e3 * np.percentile(taken, [50, 99])
+        print(f"  {name}: median {median_ms:.2f}, 99th percentile {slow_ms:.2f}")
     print(f"  copying the samples once: {1e3 * np.median(reads_s):.2f}")
 
 

@@ -86,7 +86,7 @@ class RoadsideUnit:
         else:
             sighting, pulses = self._filter.beside_leak(windows)
             verdict = judge_replica(sighting, settings) if sighting else verdict
-        found = sighting or Sighting(0, 0, 0, 1, 1, 0)
+        found = sighting or Sighting(0.0, 0.0, 0.0, 1.0, 1.0, 0.0)
         spectrum = doppler_spectrum(pulses, found.cosine)
         edges = np.arange(0, len(spectrum), -(-len(spectrum) // _SPECTRUM_POINTS))
         return Sensed(

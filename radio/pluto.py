@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 
 from ..base import Complexes, InputError, RunError
+from ..base.extras import install_advice
 from .address import DeviceSettings, iio_uri
 from .device import BUFFER_S, check_read_back
 from .interface import Faults, RadioSettings
 
-INSTALL = "install libiio (apt-get install libiio0), then make pluto in the plsbench checkout"
+INSTALL = f"install libiio (apt-get install libiio0), then {install_advice('pluto')}"
 
 _KERNEL_BUFFERS = 8
 _RX_FULL_SCALE = 2**11

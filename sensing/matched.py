@@ -76,13 +76,20 @@ def _taper(count: int) -> Floats:
     return np.asarray(taper / np.sqrt(np.mean(taper**2)), np.float32)
 
 
+def _noise(power: Floats) -> float:
+    """The mean power of a cell without an echo, from the median, which a few echoes do not move."""
+    cells = power.ravel()[:: power.size // _NOISE_CELLS | 1]
+    return float(np.partition(cells, len(cells) // 2)[len(cells) // 2]) / math.log(2) or math.inf
+
+
 def measure(pulses: Complexes, range_m: float, settings: SensingSettings) -> Sighting:
     """`pulses` is complex64 (pulses, antennas), from the range cell at `range_m`."""
-    power = _power_map(pulses)
+    return _measure(pulses, _power_map(pulses), range_m, settings)
+
+
+def _measure(pulses: Complexes, power: Floats, range_m: float, settings: SensingSettings) -> Sighting:
     cycles, in_time, turns, across = _peak(pulses, power)
-    cells = power.ravel()[:: power.size // _NOISE_CELLS | 1]
-    noise = float(np.partition(cells, len(cells) // 2)[len(cells) // 2]) / math.log(2) or math.inf
-    series = pulses @ across
+    series, noise = pulses @ across, _noise(power)
     line = in_time @ series
     # With the peak moved to 0 Hz and taken out, a replica stands at the surface's rate of steps.
     others = np.abs(fft.fft((series * in_time - line / len(series)) * _taper(len(series)), len(power)))
@@ -102,7 +109,7 @@ def doppler_spectrum(pulses: Complexes, cosine: float) -> Floats:
     """Power over the noise from one bearing, from minus to plus half the pulse rate."""
     series = pulses @ np.exp(1j * np.pi * cosine * np.arange(pulses.shape[1]))
     power = np.abs(fft.fftshift(fft.fft(series * _taper(len(series)), _OVERSAMPLING * len(series)))) ** 2
-    return np.asarray(power / (np.median(power) / math.log(2) or math.inf))
+    return np.asarray(power / _noise(power))
 
 
 class MatchedFilter:
@@ -110,33 +117,34 @@ class MatchedFilter:
 
     def __init__(self, code: Complexes, settings: SensingSettings) -> None:
         self._settings, self._length = settings, len(code)
-        self._spectrum = fft.fftshift(fft.fft(code))
-        self._cycles = fft.fftshift(fft.fftfreq(len(code)))
-
-    def _references(self, delays: Floats) -> Complexes:
-        """(samples, delays): the conjugate of the code at each delay, in samples."""
-        delayed = self._spectrum[:, None] * np.exp(-2j * np.pi * np.outer(self._cycles, delays))
-        return np.asarray(fft.ifft(fft.ifftshift(delayed, axes=0), axis=0).conj(), np.complex64)
+        cycles = fft.fftshift(fft.fftfreq(len(code)))
+        transform = np.exp(-2j * np.pi * np.outer(cycles, np.arange(len(code))))
+        # Times a window, it gives the channel on each subcarrier, on which a delay is a tone.
+        self._to_subcarriers = np.asarray(
+            (transform @ code).conj()[:, None] * transform / len(code), np.complex64
+        )
+        self._advance = 2j * np.pi * cycles
 
     def _cells(self, windows: Complexes, delays: Floats) -> Complexes:
-        """(delays, pulses, antennas)."""
-        cells = self._references(delays).T @ windows.reshape(-1, self._length).T
+        """(delays, pulses, antennas): the correlation with the code at each delay, in samples."""
+        references = np.exp(delays[:, None] * self._advance).astype(np.complex64) @ self._to_subcarriers
+        cells: Complexes = references @ windows.reshape(-1, self._length).T
         return cells.reshape(len(delays), *windows.shape[:2])
 
     def in_gate(self, windows: Complexes, gate_m: tuple[float, float]) -> tuple[Sighting, Complexes]:
         """The strongest echo between two ranges in (pulses, antennas, samples), and its range cell."""
         near, far = (range_m / self._settings.metres_per_sample for range_m in gate_m)
-        delays = np.linspace(near, far, math.ceil(far - near) + 1)
+        steps = math.ceil(far - near - 0.01) or 1
+        delays = near + (far - near) / steps * np.arange(steps + 1)
         cells = self._cells(windows, delays)
         power = _power_map(cells)
         best = int(power.argmax()) // power[0].size
         _, in_time, _, across = _peak(cells[best], power[best])
         pulse = across @ (in_time @ windows.reshape(len(windows), -1)).reshape(-1, self._length)
-        by_subcarrier = (fft.fftshift(fft.fft(pulse)) * self._spectrum.conj()).astype(np.complex64)
-        cycles, _ = _climb(by_subcarrier, -delays[best] / self._length)
+        cycles, _ = _climb(self._to_subcarriers @ pulse, -delays[best] / self._length)
         delay = -cycles % 1 * self._length
         pulses = self._cells(windows, np.array([delay]))[0]
-        return measure(pulses, delay * self._settings.metres_per_sample, self._settings), pulses
+        return _measure(pulses, power[best], delay * self._settings.metres_per_sample, self._settings), pulses
 
     def beside_leak(self, windows: Complexes) -> tuple[Sighting | None, Complexes]:
         """The strongest moving echo, where the band is so narrow that all lies in one range cell.

@@ -1,5 +1,7 @@
 """Who drives the surface. An attacker looks at a slot's encounter, and spoofs or rests."""
 
+import cmath
+import math
 from collections.abc import Callable
 from pathlib import Path
 from typing import Literal, TypeAlias
@@ -50,15 +52,25 @@ class Mimic(Settings):
     power_slope_db: float = Field(0.0, ge=-1e3, le=1e3)
     speed_m_s: float = Field(0.0, ge=-100, le=100)
     speed_slope_m_s: float = Field(0.0, ge=-1e3, le=1e3)
+    phase_deg: float | None = None
+    """Against the vehicle's echo, in the middle of the array and the slot. Holding it is a worst case: she
+    would need the vehicle's range to a fraction of a millimetre."""
 
     def __call__(self, encounter: Encounter) -> Spoof | None:
-        driven = encounter.vehicle.cosine - encounter.scene.spoofer.cosine - self.start
-        if not 0 <= driven <= self.length or not encounter.surface.amplitude:
+        sensing, vehicle, surface = encounter.scene.sensing, encounter.vehicle, encounter.surface
+        driven = vehicle.cosine - surface.cosine - self.start
+        if not 0 <= driven <= self.length or not surface.amplitude:
             return None
         amplitude = encounter.aligned_amplitude * 10 ** ((self.power_db + self.power_slope_db * driven) / 20)
-        offset_hz = (self.speed_m_s + self.speed_slope_m_s * driven) * encounter.scene.sensing.hertz_per_m_s
-        reflectance = min(amplitude / abs(encounter.surface.amplitude), 1)
-        return Spoof(encounter.vehicle.doppler_hz + offset_hz, True, reflectance)
+        offset_hz = (self.speed_m_s + self.speed_slope_m_s * driven) * sensing.hertz_per_m_s
+        reflectance: complex = min(amplitude / abs(surface.amplitude), 1)
+        if self.phase_deg is not None:
+            turns = (sensing.antennas - 1) * (
+                surface.cosine - vehicle.cosine
+            ) / 4 - offset_hz * sensing.slot_s / 2
+            lead = cmath.phase(vehicle.amplitude / surface.amplitude) + 2 * math.pi * turns
+            reflectance *= cmath.rect(1, lead + math.radians(self.phase_deg))
+        return Spoof(vehicle.doppler_hz + offset_hz, True, reflectance)
 
 
 def observation(encounter: Encounter) -> Floats:

@@ -46,7 +46,7 @@ class Spoof(NamedTuple):
     doppler_hz: float
     is_smooth: bool = False
     """The phase runs on without steps, which is beyond the paper's surface."""
-    reflectance: float = 1.0
+    reflectance: complex = 1.0
 
 
 @dataclass(frozen=True)

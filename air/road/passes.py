@@ -76,7 +76,8 @@ class Drive:
     def is_found(self) -> bool:
         return len(self.tracker.track) > 0
 
-    def step(self, spoof: Spoof | None) -> None:
+    def step(self, spoof: Spoof | None) -> float:
+        """Sense one slot, and give by how much the track then breaks eq. 20."""
         (near_m, far_m), spill_m = self.tracker.gate_m, self._scene.sensing.metres_per_sample / 2
         sighting = sight(self.encounter, spoof, self._rng)
         is_in_gate = near_m - spill_m <= self.encounter.vehicle.range_m <= far_m + spill_m
@@ -85,8 +86,10 @@ class Drive:
         if slots := len(self.tracker.track):
             self._truth[slots - 1] = truth_of(self.encounter)
             sensed = self.encounter.sensed.after(self.tracker.latest)
+        breach = self.encounter.sensed.inconsistency(sensed, self._scene.sensing.period_s) if sensed else 0.0
         self._slot += 1
         self.encounter = Encounter.at(self._scene, self._vehicle, self._slot, self.tracker.beam, sensed)
+        return breach
 
     def finish(self, attacker: Attacker | None) -> Pass:
         while not self.tracker.is_done:

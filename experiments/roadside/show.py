@@ -17,7 +17,7 @@ from .tally import Tally
 
 Snapshot = dict[str, Any]
 
-_LISTED = 6
+_LISTED = 4
 _LONGEST_PLAYBACK_SLOTS = 72_000
 
 
@@ -35,6 +35,7 @@ class RoadsideShow:
             "duration_s": experiment.duration_s,
             "controls": ["attack"] * (unit.is_simulated and not is_replay),
             "antennas": unit.antennas,
+            "period_s": unit.period_s,
             "is_array": unit.is_array,
             "tests": list(TESTS) if unit.is_array else ["replica"],
             "doppler_span_hz": unit.pulse_rate_hz / 2,
@@ -76,6 +77,7 @@ class RoadsideShow:
             "air_s": round(tally.counts["slots"] * self._unit.period_s, 6),
             "slots": fresh,
             "beam": latest and latest.beam,
+            "is_lost": bool(latest and latest.is_lost),
             "spectrum_db": latest.spectrum_db if latest else [],
             "loads": judged.verdict.loads if judged else {},
             "reasons": [alarm._asdict() for alarm in judged.verdict.alarms] if judged else [],

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...base import Floats, InputError
+from ...base import Flags, Floats, InputError
 from ...sensing import SensingSettings, Sighting, Track, signals
 from ...sensing.stl import Monitor
 from .logic import TrackLogic
@@ -16,8 +16,9 @@ STL, RULE = "STL", "rule"
 TESTS = (*PHYSICS, STL)
 FEWEST_HONEST = 30
 
-_FALSE_ALARMS = 0.005
+_FALSE_ALARMS = 0.002
 _TAIL = 0.1
+_LOWEST_THRESHOLDS = {STL: 0.0, "lost echo": 1.0}  # a formula that holds, and a miss by chance, are no alarm
 
 
 class Limit(NamedTuple):
@@ -45,10 +46,10 @@ def track_scores(track: Track, settings: SensingSettings, logic: TrackLogic | No
 
 
 def fit_limits(honest_scores: Floats) -> dict[str, Limit]:
-    """From (tracks, tests) of honest tracks alone, for at most about 0.5% of false alarms in all.
+    """From (tracks, tests) of honest tracks alone, aiming at 0.2% of false alarms in all.
 
     That is rarer than a few hundred tracks can show, so the top tenth of each test's scores is extended as an
-    exponential tail. No threshold is below the highest honest score, and the formulas' is not below 0.
+    exponential tail. The highest honest score would not do: one glitch in a recording would blind a test.
     """
     if len(honest_scores) < FEWEST_HONEST:
         raise InputError(f"thresholds need {FEWEST_HONEST} honest passes, and there are {len(honest_scores)}")
@@ -58,12 +59,12 @@ def fit_limits(honest_scores: Floats) -> dict[str, Limit]:
             scores = np.sort(scores[np.isfinite(scores)])
             tail = scores[-math.ceil(_TAIL * len(scores)) - 1 :]
             reach = np.mean(tail[1:] - tail[0]) * math.log(_TAIL * len(TESTS) / _FALSE_ALARMS)
-            threshold = max(tail[0] + reach, tail[-1], 0.0 if test == STL else -math.inf)
+            threshold = max(tail[0] + reach, _LOWEST_THRESHOLDS.get(test, -math.inf))
             limits[test] = Limit(float(np.median(scores)), float(threshold))
     return limits
 
 
-def alarmed(scores: Floats, limits: Mapping[str, Limit]) -> Floats:
+def alarmed(scores: Floats, limits: Mapping[str, Limit]) -> Flags:
     """(..., tests) of scores to the same of flags."""
     return np.asarray(scores > [limits[test].threshold if test in limits else np.inf for test in TESTS])
 

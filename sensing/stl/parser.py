@@ -5,7 +5,7 @@ both       = unary { ("and" | "&") unary }
 unary      = ("not" | "!") unary | ("always" | "eventually") "[" slot "," slot "]" unary
            | "(" formula ")" | sum (">" | ">=" | "<" | "<=") sum
 sum        = ["+" | "-"] term { ("+" | "-") term }
-term       = number | [number ["*"]] signal
+term       = ["-"] (number | [number ["*"]] signal)
 """
 
 import math
@@ -58,7 +58,11 @@ class _Parser:
     def __init__(self, text: str, signals: Sequence[str]) -> None:
         self._text, self._signals, self._depth = text, signals, 0
         tokens = [
-            _Token(_KINDS.get(match[0]) or match.lastgroup or match[0], match[0], match.start())
+            _Token(
+                _KINDS.get(match[0], _KINDS.get(match[0].lower())) or match.lastgroup or match[0],
+                match[0],
+                match.start(),
+            )
             for match in _TOKEN.finditer(text)
         ]
         self._tokens = [_Token(_END, "", len(text.rstrip())), *reversed(tokens)]
@@ -134,8 +138,9 @@ class _Parser:
         """The weights by signal, and the constant under an empty name."""
         weights: dict[str, float] = {}
         while (sign := self._take("+", "-")) or not weights:
+            is_negative = bool(sign and sign.kind == "-") != bool(self._take("-"))
             name, size = self._term()
-            weights[name] = weights.get(name, 0.0) + (-size if sign and sign.kind == "-" else size)
+            weights[name] = weights.get(name, 0.0) + (-size if is_negative else size)
         return weights
 
     def _term(self) -> tuple[str, float]:

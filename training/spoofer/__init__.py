@@ -35,8 +35,8 @@ class SpooferTraining(Settings):
     spoofer: SpooferSettings = SpooferSettings()
     detector: str = SHIPPED_DETECTOR
     episodes: int = Field(1600, ge=1, le=10**7)
-    generations: int = Field(14, ge=1, le=10_000)
-    plans: int = Field(30, ge=4, le=10_000)
+    generations: int = Field(12, ge=1, le=10_000)
+    plans: int = Field(25, ge=4, le=10_000)
     """In one of the evader's generations. Each is tried on `passes` vehicles."""
     passes: int = Field(18, ge=1, le=10_000)
     test_passes: int = Field(60, ge=1, le=100_000)

@@ -29,9 +29,8 @@ class SpoofingEnv(gymnasium.Env[Floats, np.int64]):
         return observation(self._drive.encounter), {}
 
     def step(self, action: np.int64) -> tuple[Floats, float, bool, bool, dict[str, Any]]:
-        drive, before = self._drive, self._drive.encounter
-        drive.step(spoof_of(int(action), before))
-        reward = -before.sensed.inconsistency(drive.encounter.sensed, self._scene.sensing.period_s)
+        drive = self._drive
+        reward = -drive.step(spoof_of(int(action), drive.encounter))
         info = {"is_spoofed": drive.finish(None).is_spoofed} if drive.tracker.is_done else {}
         return observation(drive.encounter), reward, drive.tracker.is_done, False, info
 
