@@ -3,7 +3,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 FOLDERS := $(patsubst %/__init__.py,%,$(wildcard */__init__.py))
 
-.PHONY: demo install test lint bench pluto soapy train
+.PHONY: demo install test lint bench cluster pluto soapy train
 
 demo: install
 	$(BIN)/plsbench run sim-office
@@ -13,9 +13,7 @@ install: .venv/installed
 test: .venv/installed-dev
 	$(BIN)/pytest
 
-pluto: .venv/installed-pluto
-
-train: .venv/installed-train
+cluster pluto train: %: .venv/installed-%
 
 # SoapySDR's bindings come from the system, so .venv must have the same minor version of Python.
 soapy: .venv/installed

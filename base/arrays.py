@@ -6,6 +6,8 @@ from typing import Any, TypeVar, cast
 import numpy as np
 from numpy.typing import NDArray
 
+from .errors import InputError
+
 Bits = NDArray[np.uint8]
 Complexes = NDArray[np.complexfloating[Any, Any]]
 Flags = NDArray[np.bool_]
@@ -23,4 +25,7 @@ def kernel(function: Function) -> Function:
     import numba
 
     options = {"cache": True, "nogil": True, "fastmath": _FAST_MATH, "error_model": "numpy"}
-    return cast(Function, numba.njit(**options)(function))
+    try:
+        return cast(Function, numba.njit(**options)(function))
+    except RuntimeError as error:  # it has tried the source's folder, then ~/.cache
+        raise InputError(f"numba {error}; set NUMBA_CACHE_DIR to a folder that you can write") from error

@@ -12,6 +12,7 @@ from . import (
     key_commands,
     radio_commands,
     study_commands,
+    sweep_commands,
     trace_commands,
 )
 from .app import app
@@ -22,6 +23,7 @@ for _module in (
     radio_commands,
     trace_commands,
     analysis_commands,
+    sweep_commands,
     study_commands,
 ):
     for _command in _module.COMMANDS:

@@ -7,13 +7,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ..base import Advance, InputError, ignore_progress
+from ..base.extras import needing
 from ..traces import RunFolder
 from ..training import TRAINERS, Job
 from .summary import Summary
 from .validation import apply_override, validate
 
 _RECIPE = "recipe.json"
-_EXTRA = ("gymnasium", "onnx", "onnxscript", "sb3_contrib", "stable_baselines3", "torch")
 
 
 def train_model(
@@ -29,14 +29,8 @@ def train_model(
     """Write the models and a summary to `out`. An unfinished folder of the same recipe is resumed."""
     if model not in TRAINERS:
         raise InputError(f"there is no model named {model}; they are {', '.join(TRAINERS)}")
-    try:
+    with needing("train", "training"):
         trainer = importlib.import_module(f"..training.{TRAINERS[model]}", __package__)
-    except ModuleNotFoundError as error:
-        if error.name not in _EXTRA:
-            raise
-        raise InputError(
-            f"training needs {error.name}; in the checkout, run pip install '.[train]'"
-        ) from error
     if preset not in trainer.PRESETS:
         raise InputError(f"{model} has no preset named {preset}; it has {', '.join(trainer.PRESETS)}")
     if absent := [path for path in data if not path.exists()]:

@@ -15,7 +15,16 @@ from ...air import Position
 from ...base import InputError, Settings
 from ..calibrate import calibration_for
 from ..experiment import NO_CALIBRATION, Experiment, read_experiment
-from ..grid import MOST_COMBINATIONS, assign, axes_of, combinations_of, flattened, read_plan, settings_meant, title_of
+from ..grid import (
+    MOST_COMBINATIONS,
+    assign,
+    axes_of,
+    combinations_of,
+    flattened,
+    read_plan,
+    settings_meant,
+    title_of,
+)
 from ..validation import apply_override, validate
 
 _MOST_CAPTURES = 100_000

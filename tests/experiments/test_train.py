@@ -99,4 +99,4 @@ def test_a_missing_extra_is_named(monkeypatch, capsys):
         monkeypatch.delitem(sys.modules, name)
     monkeypatch.setitem(sys.modules, "onnx", None)
     assert main(["train", "pilot-detectors"]) == 2
-    assert "needs onnx; in the checkout, run pip install '.[train]'" in capsys.readouterr().err
+    assert 'needs onnx; run pip install ".[train]" in a clone' in capsys.readouterr().err

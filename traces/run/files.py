@@ -1,14 +1,28 @@
 """Files that only their owner can read, and that are never seen half written."""
 
+import fcntl
 import io
 import os
 from pathlib import Path
+
+from ...base import InputError
 
 Bytes = bytes | memoryview
 
 
 def open_for_appending(path: Path) -> io.FileIO:
     return io.FileIO(path, "a", opener=lambda name, flags: os.open(name, flags, 0o600))
+
+
+def lock_folder(folder: Path, work: str) -> io.FileIO:
+    """It is held until the file closes. Unlike with flock, forked nodes do not inherit it."""
+    lock = open_for_appending(folder / ".lock")
+    try:
+        fcntl.lockf(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError as error:
+        lock.close()
+        raise InputError(f"a {work} is already running in {folder}; wait, or choose another --out") from error
+    return lock
 
 
 def append_whole(file: io.FileIO, content: Bytes) -> None:
