@@ -51,9 +51,9 @@ if __name__ == "__main__":
     for case in [
         ("pluto", 500, 0.1),
         ("soapy", 500, 0.1),
-        ("pluto", 2000, 0),
-        ("soapy", 2000, 0),
-        ("uhd", 2000, 0),
+        ("pluto", 1800, 0),
+        ("soapy", 1800, 0),
+        ("uhd", 1800, 0),
     ]:
         emulated(*case)
     for world_seed in range(5):

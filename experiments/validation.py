@@ -3,6 +3,7 @@
 import difflib
 import tomllib
 from collections.abc import Mapping
+from functools import cache
 from typing import Any, TypeVar, get_args, get_origin
 
 from pydantic import BaseModel, ValidationError
@@ -25,10 +26,10 @@ def apply_override(table: dict[str, Any], override: str) -> None:
     """Set `section.key=value` in a parsed file. The value is TOML, or else plain text."""
     key, equals, text = (part.strip() for part in override.partition("="))
     if not equals or not key:
-        raise InputError(f"--set {override!r} should be KEY=VALUE, such as air.doppler_hz=5")
+        raise InputError(f"--set {override[:60]!r} should be KEY=VALUE, such as air.doppler_hz=5")
     try:
         value = tomllib.loads(f"value = {text}")["value"]
-    except (tomllib.TOMLDecodeError, RecursionError):
+    except (ValueError, RecursionError):
         value = text
     *path, last = key.split(".")
     place: Any = table
@@ -74,6 +75,7 @@ def _describe(model: type[BaseModel], error: ErrorDetails) -> str:
     return f"{key} = {shown} {problem[0].lower()}{problem[1:]}"
 
 
+@cache
 def _keys(model: type[BaseModel], prefix: str = "") -> dict[str, Any]:
     """Every setting's dotted name, and its type."""
     keys = {}

@@ -1,5 +1,6 @@
 """A two-way link that carries msgspec structs, with numpy arrays inside them. Nothing is ever unpickled."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +16,7 @@ Incoming = TypeVar("Incoming")
 
 _LARGEST_MESSAGE_BYTES = 2**28
 _LINGER_MS = 5000
+_NUMBERS = re.compile(r"[<>|][biufc]\d{1,2}")
 
 
 def _encode_array(array: Any) -> Any:
@@ -27,6 +29,8 @@ def _encode_array(array: Any) -> Any:
 
 def _decode_array(_: type, parts: Any) -> Any:
     dtype, shape, data = parts
+    if not _NUMBERS.fullmatch(dtype):
+        raise ValueError("an array must hold plain numbers")
     return np.frombuffer(data, dtype).reshape(shape).copy()
 
 
@@ -55,7 +59,7 @@ class Link(Generic[Incoming]):
         """Wait for the next message."""
         try:
             return self._decoder.decode(self.socket.recv(copy=False).buffer)
-        except msgspec.DecodeError as error:
+        except (msgspec.DecodeError, UnicodeDecodeError) as error:
             raise RunError(f"a malformed message arrived: {error}") from error
 
     def understands(self, wire: bytes) -> bool:

@@ -67,6 +67,7 @@ class Tunnel:
         self._allowed = {keyring.public(peer): peer for peer in peers}
         keys, self._address, self._is_hub = keyring.pair(name), address, is_hub
         self._epoch, self._counter, self._beaten_at, self._state = secrets.token_bytes(16), 0, 0.0, b""
+        self._dialled_at = time.monotonic()
         self._context: zmq.Context[zmq.Socket[bytes]] = zmq.Context()
         self._socket = socket = self._context.socket(zmq.ROUTER if is_hub else zmq.DEALER)
         # Past twice the limit, ZeroMQ itself drops the connection rather than take the message in.
@@ -125,6 +126,8 @@ class Tunnel:
                 yield name, body
         if time.monotonic() - self._beaten_at > _BEAT_S:
             self._beat()
+        if not self._is_hub:
+            self._redial_if_silent()
 
     def idle(self) -> None:
         """Keep the connection up for a moment, between sessions. Parcels that still arrive are let go."""
@@ -134,6 +137,15 @@ class Tunnel:
 
     def close(self) -> None:
         self._context.destroy()
+
+    def _redial_if_silent(self) -> None:
+        """ZeroMQ reconnects by itself, except after bytes that it could not decrypt."""
+        (hub,) = self.peers.values()
+        if not hub.is_alive and time.monotonic() - self._dialled_at > SILENCE_S:
+            self._dialled_at = time.monotonic()
+            with contextlib.suppress(zmq.ZMQError):
+                self._socket.disconnect(f"tcp://{self._address}")
+            self._socket.connect(f"tcp://{self._address}")
 
     def _beat(self) -> None:
         self._beaten_at = time.monotonic()

@@ -89,7 +89,7 @@ def test_a_paper_detector_can_raise_the_alarm_on_public_pilots(run):
     ("guard", "is_fooled"), [("guard.compare=[]", True), ("guard.compare=['keyed']", False)]
 )
 def test_only_keyed_probes_keep_an_injected_signal_from_passing_for_a_key(guard, is_fooled, run):
-    drowned = ("attack.power_db=20", "air.snr_db=-4", "guard.detectors=[]")
+    drowned = ("attack.power_db=20", "air.snr_db=-3", "air.path_loss_exponent=6", "guard.detectors=[]")
     assert (
         bool(run("sim-static", *STILL_AND_INJECTED, *drowned, guard, seconds=12)["secret_bits"]) == is_fooled
     )

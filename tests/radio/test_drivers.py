@@ -235,16 +235,16 @@ def test_an_eve_on_a_third_pluto_raises_the_alarm_and_keys_come_from_around_it(b
     attack = (
         "attack.on_air=true",
         "attack.power_db=-20",
-        "attack.during_s=[[6, 9]]",
+        "attack.during_s=[[9, 12]]",
         "uplink.pilot_length=10",
     )
-    summary = keys_of(radios, *(f"--set={setting}" for setting in attack), seconds=15)
-    (alarm,) = [alarm for alarm in summary["alarms"] if alarm["kind"] == "attack" and alarm["end_s"] > 6]
-    assert alarm["start_s"] <= 6.1
-    assert 9 < alarm["end_s"] < 12
+    summary = keys_of(radios, *(f"--set={setting}" for setting in attack), seconds=20)
+    (alarm,) = [alarm for alarm in summary["alarms"] if alarm["kind"] == "attack" and alarm["end_s"] > 9]
+    assert alarm["start_s"] <= 9.1
+    assert 12 < alarm["end_s"] < 15
     keyed = [block for block in summary["blocks"] if block["secret_bits"]]
-    assert {block["end_s"] < 6 for block in keyed} == {True, False}
-    assert all(block["end_s"] < 6 or block["start_s"] > 9 for block in keyed)
+    assert {block["end_s"] < 9 for block in keyed} == {True, False}
+    assert all(block["end_s"] < 9 or block["start_s"] > 12 for block in keyed)
 
 
 def test_a_replay_of_real_radios_reproduces_their_measurements(bench):

@@ -56,7 +56,7 @@ def _views(run: "Run", node: str, senders: tuple[str, ...], probes: Ints, featur
     width = _SUBCARRIERS if feature == "csi" else 1
     views = np.full((len(probes), len(senders), width), np.nan, np.float32)
     parts = [f"csi_{part}_{i}" for part in ("re", "im") for i in range(width)]
-    wanted = ["time_s", "sender", "frequency_hz", *(parts if feature == "csi" else ["rssi_dbfs"])]
+    wanted = ["time_s", "sender", "frequency_hz", *([*parts, "noise"] if feature == "csi" else ["rssi_dbfs"])]
     if (table := run.table(node, "probes", wanted)) is not None:
         logged = _periods(table, run.manifest.settings["probing"]["rate_hz"])
         frequencies_hz = table["frequency_hz"].to_numpy()
@@ -65,14 +65,18 @@ def _views(run: "Run", node: str, senders: tuple[str, ...], probes: Ints, featur
             is_theirs = senders_logged.indices.to_numpy() == senders_logged.dictionary.index(sender).as_py()
             rows = np.flatnonzero(is_theirs & np.isin(logged, probes))
             values = np.array([table[name].to_numpy()[rows] for name in wanted[3:]]).T
-            power = (
-                values[:, :width] ** 2 + values[:, width:] ** 2 if feature == "csi" else db_to_power(values)
-            )
+            power = _channel_power(values) if feature == "csi" else db_to_power(values)
             power = _without_hops(power, frequencies_hz[rows])
             views[np.searchsorted(probes, logged[rows]), slot] = (
                 power if feature == "csi" else power_to_db(power)
             )
     return views.reshape(len(probes), -1)
+
+
+def _channel_power(values: Floats) -> Floats:
+    """From real parts, imaginary parts and noise. The noise comes off, since Eve could make it vary."""
+    power = values[:, :_SUBCARRIERS] ** 2 + values[:, _SUBCARRIERS:-1] ** 2
+    return np.asarray(np.maximum(power - values[:, -1:], 0.01 * power))
 
 
 def _without_hops(power: Floats, frequencies_hz: Floats) -> Floats:
