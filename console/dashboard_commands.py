@@ -1,7 +1,8 @@
 """The command that plays a recorded run back on the dashboard."""
 
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from cyclopts import Parameter, validators
 
@@ -25,10 +26,19 @@ def dashboard(run: Path, /, *, port: Port = 0, debug: Debug = False) -> None:
     run
         The folder that a run wrote.
     """
-    from ..experiments.playback import recorded_snapshots
     from .dashboard.player import play_back
 
-    play_back(recorded_snapshots(run), port)
+    play_back(_read(run), port)
+
+
+def _read(run: Path) -> Iterator[Mapping[str, Any]]:
+    from ..experiments.playback import recorded_snapshots
+    from .bar import progress_bar
+
+    with progress_bar() as advance:
+        for snapshot in recorded_snapshots(run):
+            advance("reading the run", snapshot["air_s"], snapshot["duration_s"])
+            yield snapshot
 
 
 COMMANDS = (dashboard,)

@@ -15,7 +15,7 @@ PilotDetector = Callable[[Floats], Floats]
 """From features, (..., 2), to scores, (...). Above 0 means attack."""
 
 _LOWEST_NOISE_SHARE = 1e-12  # of a window's power: below it, what is left is rounding
-_ROWS_AT_ONCE = 2048  # an SVM holds a distance for each row and support vector
+_ROWS_AT_ONCE = 1024  # an SVM holds a distance for each row and support vector
 
 
 def pilot_features(

@@ -24,11 +24,11 @@ _BODIES = {
         score = MatMul(logits, signs)
     """,
     Svm: """
-        second_axis = Constant<value_ints = [1]>()
-        last_axis = Constant<value_ints = [2]>()
-        rows = Unsqueeze(scaled, second_axis)
-        offsets = Sub(rows, vectors)
-        distances = ReduceSumSquare<keepdims = 0>(offsets, last_axis)
+        last_axis = Constant<value_ints = [1]>()
+        own_squares = ReduceSumSquare(scaled, last_axis)
+        their_squares = ReduceSumSquare<keepdims = 0>(vectors, last_axis)
+        partial = Gemm<transB = 1, alpha = -2.0>(scaled, vectors, their_squares)
+        distances = Add(partial, own_squares)
         decay = Neg(gamma)
         exponents = Mul(distances, decay)
         kernel = Exp(exponents)

@@ -23,7 +23,7 @@ export function banner({ state, alarms, alarm_count, attacker, blocks, secret_bi
   if (state === "starting") return say("idle", "Starting", "The nodes are opening their radios.");
   if (state === "finished") {
     const outcome = secret_bits ? `Alice and Bob agreed on ${whole(secret_bits)} secret bits.` : noKey(block);
-    return say("idle", "Finished", outcome);
+    return say("idle", secret_bits ? "Finished" : "Finished, with no key", outcome);
   }
   if (alarm) {
     const detail = `Key generation stopped at ${alarm.start_s.toFixed(2)} s: ${alarm.evidence}`;

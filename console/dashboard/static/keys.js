@@ -51,7 +51,9 @@ function channels(root) {
     draw({ channels, air_s }) {
       const half = Math.max(1, ...[...spectra.values()].map((spectrum) => (spectrum.length - 1) / 2));
       overTime.ranges([-CHANNEL_S, 0], LEVELS_DB);
-      overBand.ranges([-half, half], LEVELS_DB);
+      // Where the shown subcarrier rests in a fade, the others stand far above it.
+      const peakDb = Math.max(LEVELS_DB[1], ...[...spectra.values()].flat().filter(Number.isFinite));
+      overBand.ranges([-half, half], [LEVELS_DB[0], LEVELS_DB[1] + 10 * Math.ceil((peakDb - LEVELS_DB[1]) / 10)]);
       for (const name of Object.keys(channels).sort((a, b) => isEve(b) - isEve(a))) {
         const [times, levels] = remembered(memory, name, CHANNEL_S).points(LEVELS_DB);
         const spectrum = spectra.get(name) ?? [];
@@ -101,14 +103,14 @@ function attacker(root, send) {
       const isMovable = heeds("eve_position_m");
       if (placed.length) {
         const eve = attacker?.node in places ? attacker.node : Object.keys(places).find(isEve);
-        const gridM = drawMap(places, eve, { isSending: attacker?.is_on, isMovable });
+        const gridM = drawMap(places, eve, { isSending: attacker?.is_on && !attacker.is_software, isMovable });
         update(caption, `${gridM} m squares.${isMovable ? " Click to move her." : ""}`);
       } else {
         update(caption, "The places of real radios are not known.");
       }
       controls.hidden = !attacker;
       box.note.classList.toggle("warning", Boolean(attacker?.is_software));
-      update(box.note, !attacker ? "only listens" : attacker.is_software ? `${attacker.kind}, in software: not on the air` : attacker.kind);
+      update(box.note, !attacker ? "only listens" : attacker.is_software ? `${attacker.kind}, only in software` : attacker.kind);
       if (attacker) {
         drawSwitch(attacker.is_on, heeds("attack"));
         drawPower(attacker.power_db, heeds("eve_power_db"));

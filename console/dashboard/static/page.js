@@ -65,6 +65,10 @@ async function mount(name) {
 function end() {
   clearTimeout(silence);
   update(part("notice"), latest?.state === "finished" ? "The run has ended." : "No longer connected to the run.");
+  if (!latest) {
+    update(part("headline"), "The run is over");
+    update(part("detail"), "To play it back, give its folder to plsbench dashboard.");
+  }
   redraw();
 }
 

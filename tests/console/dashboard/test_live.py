@@ -25,7 +25,7 @@ def launched(*arguments):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen([PLSBENCH, *arguments], **pipes) as process:
         try:
-            yield process, process.stderr.readline().removeprefix("Dashboard: ").strip()
+            yield process, next(line for line in process.stderr if line.startswith("Dashboard: ")).split()[1]
         finally:
             process.terminate()
 

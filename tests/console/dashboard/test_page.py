@@ -96,7 +96,7 @@ def test_real_radios_odd_text_and_lost_probes(stage, page, snapshot):
     expect(page.locator("#headline")).to_have_text("Interference")
     expect(page.locator("#label")).to_have_text(markup)
     expect(panel(page, "Nodes")).to_contain_text("Alice0%")
-    expect(panel(page, "Eve")).to_contain_text("not on the air")
+    expect(panel(page, "Eve")).to_contain_text("only in software")
     expect(page.get_by_label("Eve's power")).to_be_disabled()
     assert page.locator("img").count() == 0
     play(stage, page, [snapshot(260) | {"alarms": []}])
