@@ -55,6 +55,7 @@ class Checks:
     coherence_probes: float | None
     """The lag at which that halves. None if it never does."""
     probe_interval_s: float | None
+    probes_per_row: float
     reciprocity: float
     reciprocity_of_changes: float
 
@@ -116,6 +117,12 @@ class Checks:
                 "Alice and Bob measure too little in common for the probe rate to matter. Have each reply "
                 "follow its probe well within the coherence time, and raise the SNR."
             )
+        if self.probes_per_row > 1:
+            return (
+                f"The channel is oversampled: {self.probes_per_row:.1f} probes hold one fresh measurement. "
+                "plsbench distill averages them, and a scheme that does not should downsample as much. "
+                "Probing faster only lowers the noise."
+            )
         if self.coherence_probes < 1:
             return (
                 "Successive probes are nearly independent, so probing faster should give more key a second."
@@ -151,6 +158,7 @@ def check_assumptions(series: Series, grid: Measurements, probe_interval_s: floa
         autocorrelation,
         _halving_lag(autocorrelation),
         probe_interval_s,
+        series.probes_per_row,
         float(np.mean([correlation(*pair) for pair in zip(alice.T, bob.T, strict=True)])),
         float(np.mean([correlation(*pair) for pair in zip(np.diff(alice.T), np.diff(bob.T), strict=True)])),
     )

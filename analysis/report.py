@@ -18,8 +18,8 @@ def verdict(analysis: Analysis) -> str:
         f"{len(eves)} Eves together" if len(eves) > 1 else eves[0] if eves else "an Eve who hears nothing"
     )
     key = (
-        f"After reconciliation and the margins, the trace gives a key of {distilled.secret_bits:,} bits "
-        f"({distilled.secret_bits / analysis.distilled.probes:.2f} a probe)."
+        f"After reconciliation and the margins, the whole trace gives a key of {distilled.secret_bits:,} "
+        f"bits ({distilled.secret_bits / analysis.distilled.probes:.2f} a probe)."
         if distilled.secret_bits
         else f"It gives no key: {distilled.reason}."
     )
@@ -88,7 +88,7 @@ def _assumptions(page: Page, analysis: Analysis) -> None:
     page.heading("Assumptions")
     verdicts = analysis.checks.verdicts(analysis.assessments[0].order)
     page.table(("Assumption", "Found", "Holds"), [(v.assumption, v.found, _HOLDS[v.holds]) for v in verdicts])
-    if any(verdict.holds is False for verdict in verdicts[:3]):
+    if any(check.holds is False for check in verdicts[:3]):
         page.paragraph(
             "Where one of the first three fails, the DBN's own figure may be off either way. A hit rate "
             "needs no model to be right, but holds only for channels like this trace."

@@ -132,7 +132,7 @@ def _listener(name: str, column_names: Sequence[str], heard: Floats, alice: Floa
     ranked = np.argsort(-with_alice, kind="stable")[: np.count_nonzero(with_alice >= 0)]
     links = {}
     for column in sorted(ranked[:2]):
-        label = column_names[column] if len(column_names) == width else f"{name}_{column}"
+        label = column_names[column] if len(column_names) == width else f"{name} (view {column + 1})"
         is_bobs = "from_alice" in label or ("from_bob" not in label and with_bob[column] > with_alice[column])
         links[label] = Link(BOB if is_bobs else ALICE, _listener_levels(heard[:, column]), with_alice[column])
     kept = ranked[: np.clip(len(heard) // 100, 2, _MOST_COLUMNS)]

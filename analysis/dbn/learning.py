@@ -11,7 +11,7 @@ from .mixture import MOST_COMPONENTS, choose_mixture, fit_mixture
 from .network import ALICE, Chain, Network
 from .passes import count_levels
 from .sequences import Sequences
-from .smoothing import estimate_table, frequencies, shrink
+from .smoothing import estimate_table, frequencies, smooth_histogram
 
 MOST_STEPS = 25
 _CONVERGED = 2e-4  # nepers gained a value
@@ -92,8 +92,7 @@ def calibrated(network: Network, sequences: Sequences) -> Network:
     """Even out the ripple of Alice's mixture, whose peaks would pass for values that Eve can guess."""
     chain = network[ALICE]
     prior = chain.start.reshape(-1, chain.states).sum(axis=0)
-    histogram = sequences.histogram(ALICE, chain.mixture.levels)
-    target = shrink(histogram[None], choose_mixture(histogram)[0].distribution)[0]
+    target = smooth_histogram(sequences.histogram(ALICE, chain.mixture.levels))
     for _ in range(20):
         chain = replace(chain, level_gains=chain.level_gains * target / (prior @ chain.emission))
     return {**network, ALICE: chain}

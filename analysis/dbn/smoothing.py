@@ -1,20 +1,28 @@
 """Tables of conditional probabilities from counts, without crediting Eve with the counts' own noise."""
 
 import numpy as np
-from scipy import special
+from scipy import ndimage, special
 
 from ...base import Floats
 from .network import normalized
 
 _CONCENTRATIONS = 4.0 ** np.arange(-1, 10)[:, None]
 _LEAST_COUNT = 1e-3
+_WIDTHS = (0.1, 0.3, 0.4, 0.6, 1, 2, 4, 8, 16, 64)  # in levels
 
 
 def frequencies(counts: Floats) -> Floats:
     return normalized(counts + 0.01)
 
 
-def concentration(counts: Floats, prior: Floats) -> float:
+def smooth_histogram(histogram: Floats) -> Floats:
+    """A distribution, by the Gaussian kernel under which each value is likeliest given all the others."""
+    kernels = [ndimage.gaussian_filter1d(np.eye(len(histogram)), width) for width in _WIDTHS]
+    best = max(kernels, key=lambda k: histogram @ np.log(np.maximum(k @ histogram - k.diagonal(), 0) + 0.01))
+    return frequencies(best @ histogram)
+
+
+def _concentration(counts: Floats, prior: Floats) -> float:
     """How many counts the prior is worth: the Dirichlet under which the rows (..., states) are likeliest."""
     is_seen, totals = counts > _LEAST_COUNT, counts.sum(axis=-1)
     expected = _CONCENTRATIONS * np.broadcast_to(prior, counts.shape)[is_seen]
@@ -25,7 +33,7 @@ def concentration(counts: Floats, prior: Floats) -> float:
 
 def shrink(counts: Floats, prior: Floats) -> Floats:
     """Each row stays near the prior unless the table as a whole shows that it differs."""
-    return normalized(counts + concentration(counts, prior) * prior + 1e-9)
+    return normalized(counts + _concentration(counts, prior) * prior + 1e-9)
 
 
 def estimate_table(counts: Floats, order: int) -> Floats:

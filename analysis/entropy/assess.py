@@ -35,14 +35,10 @@ class Finding:
 @dataclass(frozen=True)
 class Lowest:
     per_probe: Estimate
-    chunk_probes: int
+    per_chunk: Estimate
     finding: Finding
-    """The one that set it."""
+    """The one that set `per_probe`."""
     is_from_chunk: bool
-
-    @property
-    def per_chunk(self) -> Estimate:
-        return self.per_probe * self.chunk_probes
 
 
 @dataclass(frozen=True)
@@ -71,14 +67,16 @@ class Assessment:
         candidates = []
         for finding in findings:
             if finding.next_probe:
-                candidates.append(Lowest(finding.next_probe, self.chunk_probes, finding, is_from_chunk=False))
+                candidates.append((finding.next_probe, finding, False))
             # Calm stretches make a chunk easier than its probes one by one. Chunk figures are the noisier,
             # so only one that is surely lower counts.
             floor = min(f.next_probe.low_bits for f in findings if f.eves == finding.eves and f.next_probe)
             if finding.chunk and finding.chunk.high_bits < self.chunk_probes * floor:
-                per_probe = finding.chunk * (1 / self.chunk_probes)
-                candidates.append(Lowest(per_probe, self.chunk_probes, finding, is_from_chunk=True))
-        return min(candidates, key=lambda candidate: candidate.per_probe.bits)
+                candidates.append((finding.chunk * (1 / self.chunk_probes), finding, True))
+        per_probe, source, is_from_chunk = min(candidates, key=lambda candidate: candidate[0].bits)
+        searched = [finding.chunk for finding in findings if finding.chunk and finding.method == MODEL]
+        per_chunk = min([per_probe * self.chunk_probes, *searched], key=lambda estimate: estimate.bits)
+        return Lowest(per_probe, per_chunk, source, is_from_chunk)
 
     @property
     def next_probe_bits(self) -> float:

@@ -125,8 +125,8 @@ def _entropy_section(
     page.paragraph(
         "The first three rows sum over only the chunks that Eve observed, which drops probability and "
         f"overstates the entropy. Without that bias the first two are {hmm.unbiased:.2f} and "
-        f"{by_eves[1].unbiased:.2f} bits. So the fall down the table shows how much of the sum each row "
-        "covers, not how much Eve learns."
+        f"{by_eves[1].unbiased:.2f} bits. So the fall over the first four rows shows how much of the sum "
+        "each row covers, not how much Eve learns."
     )
     figure = new_figure(8, 3.2)
     axes = figure.subplots()

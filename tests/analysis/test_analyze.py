@@ -166,3 +166,15 @@ def test_the_manuals_examples_run():
         exec(example, names)
     assert names["analysis"].per_probe().bits == pytest.approx(-np.log2(0.5 + 0.5 / 4), abs=0.05)
     assert names["guess"].is_exact
+
+
+def test_a_runs_folder_gets_the_ledger_that_distill_gives(tmp_path, capsys):
+    run = command(capsys, "run", "sim-office", "--duration", "5", "--seed", "1", "--out", tmp_path / "run")
+    distilled = command(capsys, "distill", run["out"], "--out", tmp_path / "key")
+    summary = command(
+        capsys, "analyze", run["out"], "--out", tmp_path / "out", "--order", "1", "--components", "2"
+    )
+    assert summary["secret_bits"] == pytest.approx(distilled["secret_bits"], rel=0.05)
+    assert 0 < summary["min_entropy_per_probe"] < summary["ledger"]["entropy"] / summary["probes"]
+    assert "components 1 to 2" in (tmp_path / "out/report.html").read_text()
+    assert "oversampled" in summary["advice"]
