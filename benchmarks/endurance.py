@@ -1,4 +1,4 @@
-"""The long runs: an honest hour against the set false-alarm rates, and a million probes with faults."""
+"""The long runs: the weakest Eve, an honest hour's false alarms, and a million probes with faults."""
 
 import sys
 import tempfile
@@ -48,6 +48,19 @@ def honest_hour():
         print(f"  at {per_hour:g} an hour the uplink flags {flagged}; the 99% Poisson bound is {bound:.0f}")
 
 
+def sensitivity():
+    """Eve stands as far from Alice as Bob does. Each share is of the windows in 20 s of her attack."""
+    for power_db in (0, -5, -10, -15, -20, -25, -30):
+        with tempfile.TemporaryDirectory() as folder:
+            settings = (f"attack.power_db={power_db}", "attack.during_s=[[4, 24]]", "duration_s=24")
+            summary, _, _ = command(
+                "run", "sim-pilot-attack", "--out", folder, *(f"--set={s}" for s in settings)
+            )
+        shares = (f"{name} {s['detected'] / s['attacked']:.0%}" for name, s in summary["detectors"].items())
+        delay = f"{summary['alarms'][0]['start_s'] - 4:.2f} s" if summary["alarms"] else "never"
+        print(f"Eve at {power_db} dB: alarm after {delay}; {', '.join(shares)}")
+
+
 def faults():
     with tempfile.TemporaryDirectory() as folder:
         summary, dealt, memory_mb = soak(Path(folder), probes=10**6, fault_every_s=5, seed=1)
@@ -62,5 +75,5 @@ def faults():
 
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or ("honest_hour", "faults"):
+    for name in sys.argv[1:] or ("sensitivity", "honest_hour", "faults"):
         globals()[name]()
