@@ -1,6 +1,6 @@
 // The detectors of a key run. Each has a lane of its own, with its threshold along the middle.
 
-import { Chart, HISTORY_S, Series, remembered, timeRange } from "./charts.js";
+import { Chart, HISTORY_S, remembered, timeRange } from "./charts.js";
 import { add, capitalized, colour, element, panel, signed, swatch, update } from "./dom.js";
 
 const REACH_DB = 15;
