@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..base import Flags, Floats, InputError, Ints
+from ..base import Floats, InputError, Ints
 from ..keys import Distilled, Measurements, Reduced
 from ..keys.quantizers import lattice_spacing
 from ..keys.reduction import Findings
@@ -19,6 +19,7 @@ MOST_EVES = 32
 FEWEST_VALUES = 48
 _LISTENER_LEVELS = 64
 _MOST_COLUMNS = 64
+_MOST_TABLED_COLUMNS = 6
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,10 @@ class Listener:
     """One or two, by the name of their chain."""
     columns: Floats
     """(rows, any): all that is worth a regression, without gaps, and with her links first."""
-    is_present: Flags
+    further_levels: Sequence[Ints]
+    """Of her next best columns, which get no chain."""
+    presence: Floats
+    """(rows,): the share of her links that have a value."""
 
 
 @dataclass(frozen=True)
@@ -137,7 +141,8 @@ def _listener(name: str, column_names: Sequence[str], heard: Floats, alice: Floa
         links[label] = Link(BOB if is_bobs else ALICE, _listener_levels(heard[:, column]), with_alice[column])
     kept = ranked[: np.clip(len(heard) // 100, 2, _MOST_COLUMNS)]
     columns = filled[:, np.concatenate([kept + width, kept[:2]])]
-    return Listener(links, columns, is_complete(heard[:, ranked[:2]]))
+    further = [_listener_levels(heard[:, column]) for column in ranked[2:_MOST_TABLED_COLUMNS]]
+    return Listener(links, columns, further, np.mean(~np.isnan(heard[:, ranked[:2]]), axis=1))
 
 
 def _strengths(columns: Floats, end: Floats) -> Floats:

@@ -64,8 +64,10 @@ class Analysis:
         findings, cautions = self.distilled.findings, []
         if not self.ranked:
             cautions.append("No Eve was recorded, so this is against one who knows only Alice's past.")
+        if self.keys.ris:
+            cautions.append("The min-entropy ignores the declared RIS attacker. Only the key allows for her.")
         is_measured = self.series[0].alice >= 0
-        gaps = {name: 1 - eve.is_present[is_measured].mean() for name, eve in self.series[0].eves.items()}
+        gaps = {name: 1 - eve.presence[is_measured].mean() for name, eve in self.series[0].eves.items()}
         if lacking := [f"{name} lacks {share:.0%}" for name, share in gaps.items() if share >= 0.01]:
             cautions.append(
                 f"Of the probes, {', '.join(lacking)}. An Eve is taken to guess those as well as the ones "
@@ -143,7 +145,8 @@ def analyze(
             f"there is no Eve named {min(unknown)}; the trace has {', '.join(given.eves) or 'none'}"
         )
     advance("distilling a key", 0, 1)
-    distilled = without_keys(distill(given.alice, given.bob, given.eves, times=given.times, settings=keys))
+    plain = keys.plain() if distiller else keys
+    distilled = without_keys(distill(given.alice, given.bob, given.eves, times=given.times, settings=plain))
     names = {name: (eve_columns or {}).get(name, ()) for name in given.eves}
     grid = given.on_grid()
     readings = [

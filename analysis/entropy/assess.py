@@ -184,7 +184,7 @@ class _Scorer:
         """1 for the rows of which these Eves lack least, and 2 if that also holds of the rows beside them."""
         if not eves:
             return np.ones(len(self._series.alice), int)
-        share = np.mean([self._series.eves[eve].is_present for eve in eves], axis=0)
+        share = np.mean([self._series.eves[eve].presence for eve in eves], axis=0)
         own = share * (self._series.alice != dbn.MISSING)
 
         def is_among_best(scores: Floats) -> Flags:

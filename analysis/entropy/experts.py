@@ -11,7 +11,7 @@ from ...keys.linear import Term, regress
 from ...keys.series import Correlator, fill_forward, innovations, past_average
 from ..dbn.sequences import MISSING, fingerprints
 from ..dbn.smoothing import frequencies, shrink
-from ..series import Series
+from ..series import Listener, Series
 
 Expert: TypeAlias = Callable[[int, Ints], Floats]
 """From a fold and some of its rows to log-weights, (rows, levels)."""
@@ -44,10 +44,7 @@ class Experts:
             *(self._given(*past[:order]) for order in range(1, 5)),
             *(self._given(_what_followed(series.alice, length)) for length in (8, 32)),
         ]
-        self._of_link = {
-            name: [self._given(link.levels), self._given(_shifted(link.levels, -1))]
-            for name, link in series.links().items()
-        }
+        self._of_eve = {name: list(map(self._given, _clues(eve))) for name, eve in series.eves.items()}
         self._own_terms = self._past_terms()
 
     def with_eves(self, eves: Sequence[str], is_heard: Flags) -> list[Expert]:
@@ -65,7 +62,7 @@ class Experts:
             )
             forecast = np.where(self.folds == fold, found.clip(0, self._levels - 1), forecast)
         experts = [*self._own, self._around(forecast, is_heard), self._given(np.rint(forecast).astype(int))]
-        experts += [expert for name in links for expert in self._of_link[name]]
+        experts += [expert for name in eves for expert in self._of_eve[name]]
         if len(links) > 1:
             experts.append(self._given(*(link.levels for link in links.values())))
         return experts
@@ -120,6 +117,14 @@ class Experts:
         if echoes.max() > 6:
             terms += [Term(self._values, lags + 1 + int(echoes.argmax()) + lag) for lag in range(lags + 1)]
         return terms
+
+
+def _clues(eve: Listener) -> list[Ints]:
+    """Her levels at the probe, and those of her links at the next."""
+    return [
+        *(_shifted(link.levels, lag) for link in eve.links.values() for lag in (0, -1)),
+        *eve.further_levels,
+    ]
 
 
 def _shifted(levels: Ints, lag: int) -> Ints:

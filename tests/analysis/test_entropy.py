@@ -84,6 +84,12 @@ def test_eves_pool_what_they_see_and_none_raises_the_entropy(rng):
         assert all(assessment.lowest(subset | {name}).per_probe.bits <= bits for name in shares)
 
 
+def test_an_eve_with_many_columns_uses_them_all(rng):
+    alice = rng.integers(0, 6, ROWS)
+    eve = np.where(rng.random((ROWS, 4)) < 0.2, alice[:, None], -1)
+    assert assessed(alice, {"eve": eve}).lowest().per_probe.bits == near(-np.log2(1 - 0.8**4 * 5 / 6))
+
+
 @pytest.mark.parametrize("fault", ["late", "slips", "lossy", "dies", "other unit"])
 def test_a_faulty_log_does_not_make_eve_look_weaker(rng, fault):
     alice = rng.integers(0, 6, ROWS)
