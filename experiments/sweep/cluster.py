@@ -38,8 +38,8 @@ _LOCAL = {
 def local_cluster(workers: int | None) -> Iterator[Any]:
     """A client. By default as many jobs run at once as there are cores, each in its executor's process."""
     with (
-        dask.config.set(_LOCAL),
         tempfile.TemporaryDirectory(prefix="plsbench-") as scratch,
+        dask.config.set(_LOCAL | {"temporary-directory": scratch}),
         LocalCluster(
             n_workers=1,
             threads_per_worker=workers or CPU_COUNT,
@@ -50,7 +50,6 @@ def local_cluster(workers: int | None) -> Iterator[Any]:
             dashboard_address=None,
             scheduler_kwargs={"dashboard_address": f"{_LOOPBACK}:0"},
             memory_limit=0,
-            local_directory=scratch,
             silence_logs=logging.CRITICAL,
         ) as cluster,
         Client(cluster, set_as_default=False) as client,

@@ -79,6 +79,8 @@ def read_sweep(
     folder = Path()
     if first in ("distill", "analyze"):
         table = {"command": first, "traces": others}
+    elif Path(first).suffix.lower() not in ("", ".toml") and Path(first).exists():
+        raise InputError(f"{first} is not a TOML file; if it is a trace, write distill or analyze before it")
     elif Path(first).is_file() or first.removesuffix(".toml") in shipped_plans("sweep"):
         if _OWN_KEYS & (content := read_plan(Path(first), "sweep")).keys():
             if others:

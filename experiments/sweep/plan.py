@@ -106,11 +106,14 @@ def _run_settings(
     name: str, file: SweepFile, base: dict[str, Any], case: Mapping[str, Any]
 ) -> dict[str, Any]:
     table, is_roadside = copy.deepcopy(base), ROADSIDE in base
-    source = f"{name} at {title_of(case)}"
     changes = ({} if file.duration_s is None else {"duration_s": file.duration_s}) | file.settings
     varied = {key: value for key, value in case.items() if key != "experiment"}
+    source = f"{case['experiment']} at {title_of(varied)}" if varied else case["experiment"]
+    axes: dict[str, str] = {}
     for key, value in [*changes.items(), *varied.items()]:
         for setting in [key] if is_roadside else settings_meant(key, table, name):
+            if key in varied and axes.setdefault(setting, key) != key:
+                raise InputError(f"{name}: the axes {axes[setting]} and {key} both set {setting}; drop one")
             assign(table, setting, value)
     experiment: RoadsideExperiment | Experiment
     if is_roadside:
