@@ -52,12 +52,18 @@ class Analysis:
     def per_probe(self, eves: Iterable[str] | None = None) -> Estimate:
         """Summed over the components that were analysed. By default against all the Eves."""
         names = None if eves is None else tuple(eves)
-        return reduce(add, (part.lowest(names).per_probe for part in self.assessments)) * (
-            1 / self.probes_per_row
-        )
+        per_row = reduce(add, (part.lowest(names).per_probe for part in self.assessments))
+        return per_row.granting(self._copied_share) * (1 / self.probes_per_row)
 
     def per_chunk(self) -> Estimate:
-        return reduce(add, (part.lowest().per_chunk for part in self.assessments))
+        return reduce(add, (part.lowest().per_chunk for part in self.assessments)).granting(
+            self._copied_share
+        )
+
+    @property
+    def _copied_share(self) -> float:
+        """The guessers can miss a replay that has fresh noise, so Eve is given those rows."""
+        return min(self.distilled.findings.copied_rows / max(self.distilled.probes, 1), 1)
 
     @property
     def cautions(self) -> list[str]:
@@ -75,8 +81,8 @@ class Analysis:
             )
         if findings.copied_rows > 0.01 * self.distilled.probes:
             cautions.append(
-                f"{findings.copied_rows:,} rows copy or replay others. The key leaves them out; the "
-                "min-entropy does not, and may be too high."
+                f"{findings.copied_rows:,} rows copy or replay others. The key leaves them out, and the "
+                "min-entropy takes Eve to know them."
             )
         return cautions
 

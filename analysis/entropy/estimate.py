@@ -26,6 +26,15 @@ class Estimate:
     def probability(self) -> float:
         return float(2**-self.bits)
 
+    def granting(self, share: float) -> "Estimate":
+        """If Eve is also sure to be right on this share of her guesses."""
+        bounds = (self.bits, self.low_bits, self.high_bits)
+        return (
+            Estimate(*(max(0.0, -math.log2(share + (1 - share) * 2**-bits)) for bits in bounds))
+            if share
+            else self
+        )
+
     def __add__(self, other: "Estimate") -> "Estimate":
         return Estimate(
             self.bits + other.bits, self.low_bits + other.low_bits, self.high_bits + other.high_bits

@@ -178,3 +178,9 @@ def test_a_runs_folder_gets_the_ledger_that_distill_gives(tmp_path, capsys):
     assert 0 < summary["min_entropy_per_probe"] < summary["ledger"]["entropy"] / summary["probes"]
     assert "components 1 to 2" in (tmp_path / "out/report.html").read_text()
     assert "oversampled" in summary["advice"]
+
+
+def test_a_replay_with_fresh_noise_is_granted_to_eve(rng):
+    channel = np.tile(rng.normal(0, 6, 3000), 2)
+    alice, bob = np.rint(channel + rng.normal(0, 1, (2, 6000)))
+    assert analyze(alice, bob, {}).per_probe().bits < 1.05
