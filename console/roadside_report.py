@@ -43,9 +43,9 @@ def _headline(summary: Summary) -> str:
 
 
 def _notes(summary: Summary) -> Iterator[str]:
-    radio, seed = summary["radio"] or {}, "" if summary["seed"] is None else f"; seed {summary['seed']}"
+    radio, seed = summary["radio"], "" if summary["seed"] is None else f"; seed {summary['seed']}"
     times = f"{summary['air_seconds']:g} s of air time in {summary['wall_seconds']:.1f} s"
-    yield f"{times}{', then interrupted' * summary['interrupted']}{seed}. Radio: {radio.get('identity')}."
+    yield f"{times}{', then interrupted' * summary['interrupted']}{seed}. Radio: {radio['identity']}."
     yield f"A slot was sensed and judged in {summary['slot_compute_ms']['median']:.2f} ms (median)."
     if summary["mode"] == "array" and "STL" not in summary["thresholds"]:
         yield "The formulas are for tracks of another length, and were left out; train rsu-detector anew."

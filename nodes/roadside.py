@@ -42,8 +42,11 @@ class Sensed(msgspec.Struct, frozen=True, tag=True):
     compute_s: float
 
 
-class Farewell(msgspec.Struct, frozen=True, tag=True):
+class Opened(msgspec.Struct, frozen=True, tag=True):
     radio: str
+
+
+class Farewell(msgspec.Struct, frozen=True, tag=True):
     faults: Faults
     losses: Losses
 
@@ -106,14 +109,12 @@ class RoadsideUnit:
 
     def warm_up(self) -> None:
         """Compile now, and not in the middle of a stream."""
-        noise = np.random.default_rng(0).normal(
-            1, 0.1, (self._settings.pulses, self._settings.antennas, FFT_SIZE)
-        )
-        self._filter.in_gate(noise.astype(np.complex64), self._settings.entry_range_m)
+        settings = self._settings
+        self._filter.in_gate(np.ones((settings.pulses, settings.antennas, FFT_SIZE), np.complex64), (1, 2))
         if self._detector:
-            tracker = Tracker(self._settings)
+            tracker = Tracker(settings)
             tracker.update(Sighting(20.0, tracker.beam, -5.0, 1e9, 1.0, 0.0))
-            self._detector.judge(tracker.track)
+            self._detector.judge(tracker.track.repeat(settings.track_slots))
 
 
 def run_roadside_unit(
@@ -131,6 +132,7 @@ def run_roadside_unit(
     link: Link[None] = switchboard.connect(RSU, None)
     unit.warm_up()
     with contextlib.closing(recorder), contextlib.closing(open_radio()) as radio:
+        link.send(Opened(radio.identity))
         radio.start()
         # Only a Doppler radar is live. It has no beam that would depend on the slots in between.
         lead, sent = int(np.ceil(_LEAD_S / settings.period_s)) * radio.is_live, 0
@@ -144,7 +146,7 @@ def run_roadside_unit(
             sensed, pulses = unit.sense(slot, radio.listen_all(unit.listen_ticks(slot), FFT_SIZE))
             link.send(sensed)
             _record(recorder, sensed, pulses if records_echoes else None, settings)
-    link.send(Farewell(radio.identity, radio.faults, recorder.losses))
+    link.send(Farewell(radio.faults, recorder.losses))
 
 
 def _record(recorder: Recorder, sensed: Sensed, pulses: Complexes | None, settings: SensingSettings) -> None:

@@ -54,10 +54,10 @@ def _climb(series: Complexes, cycles: float) -> tuple[float, Complexes]:
 
 
 def _power_map(pulses: Complexes) -> Floats:
-    """(..., pulses, antennas) to (..., Doppler, bearing)."""
-    count, antennas = pulses.shape[-2:]
-    by_doppler = fft.fft(pulses, _OVERSAMPLING * count, axis=-2)
-    return np.asarray(np.abs(fft.fft(by_doppler, _OVERSAMPLING * antennas, axis=-1)) ** 2)
+    """(pulses, antennas) to (Doppler, bearing)."""
+    count, antennas = pulses.shape
+    by_doppler = fft.fft(pulses, _OVERSAMPLING * count, axis=0)
+    return np.asarray(np.abs(fft.fft(by_doppler, _OVERSAMPLING * antennas)) ** 2)
 
 
 def _peak(pulses: Complexes, power: Floats) -> tuple[float, Complexes, float, Complexes]:
@@ -137,14 +137,13 @@ class MatchedFilter:
         steps = math.ceil(far - near - 0.01) or 1
         delays = near + (far - near) / steps * np.arange(steps + 1)
         cells = self._cells(windows, delays)
-        power = _power_map(cells)
-        best = int(power.argmax()) // power[0].size
-        _, in_time, _, across = _peak(cells[best], power[best])
+        best, power = max(enumerate(map(_power_map, cells)), key=lambda cell: cell[1].max())
+        _, in_time, _, across = _peak(cells[best], power)
         pulse = across @ (in_time @ windows.reshape(len(windows), -1)).reshape(-1, self._length)
         cycles, _ = _climb(self._to_subcarriers @ pulse, -delays[best] / self._length)
         delay = -cycles % 1 * self._length
         pulses = self._cells(windows, np.array([delay]))[0]
-        return _measure(pulses, power[best], delay * self._settings.metres_per_sample, self._settings), pulses
+        return _measure(pulses, power, delay * self._settings.metres_per_sample, self._settings), pulses
 
     def beside_leak(self, windows: Complexes) -> tuple[Sighting | None, Complexes]:
         """The strongest moving echo, where the band is so narrow that all lies in one range cell.

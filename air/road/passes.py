@@ -108,8 +108,8 @@ def drives(scene: RoadScene, vehicles: Iterable[Vehicle], rng: np.random.Generat
             yield drive
         elif unseen == _MOST_UNSEEN:
             raise InputError(
-                f"the unit found none of {unseen} vehicles in a row; they should move, and its power_dbm "
-                "should be high enough for their range"
+                f"the unit found none of {unseen} vehicles in a row; they should move, pass within its "
+                "entry_range_m, and be near enough for its power_dbm"
             )
 
 

@@ -23,7 +23,7 @@ MANOEUVRES = {
 _LEAD_M, _LEAD_S = 1.0, 0.25
 _LANE_KEEPING_M = 0.2
 _ACCELERATION_M_S2 = 0.3
-_SPARE_SLOTS = 33
+_SPARE_S = 1.65
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Vehicle:
 
 def slots_on_the_road(settings: SensingSettings) -> int:
     """A track, and time to reach the entry before it."""
-    return settings.track_slots + _SPARE_SLOTS
+    return settings.track_slots + round(_SPARE_S / settings.period_s)
 
 
 def arriving(

@@ -14,7 +14,7 @@ from ...air.road import ROAD, Truth, detector_for, load_attacker, serve_road, us
 from ...base import Advance, PlsbenchError, RunError, ignore_progress
 from ...links import Link, Switchboard, ready
 from ...models.roadside import FusedDetector, Limit, TrackLogic
-from ...nodes.roadside import RSU, Farewell, Sensed, run_roadside_unit
+from ...nodes.roadside import RSU, Farewell, Opened, Sensed, run_roadside_unit
 from ...radio import ArrayRadio, SimulatedArray, open_radar, switch_off
 from ...traces import RunFolder
 from ...traces.run import Losses, Manifest, Recorder, write_manifest
@@ -65,7 +65,7 @@ def run_roadside(
         "mode": "array" if unit.is_array else "doppler",
         **show.tally.summary(),
         "thresholds": {test: limit.threshold for test, limit in limits.items()},
-        "radio": {"identity": farewell.radio, **asdict(farewell.faults)} if farewell else None,
+        "radio": {"identity": show.radio, **(asdict(farewell.faults) if farewell else {})},
         "unrecorded": asdict(farewell.losses if farewell else Losses()),
         "wall_seconds": time.monotonic() - started,
         "interrupted": bool(signals),
@@ -140,7 +140,7 @@ def _lead(
     advance: Advance,
 ) -> Farewell:
     with contextlib.ExitStack() as stack:
-        unit: Link[Sensed | Farewell] = switchboard.bind(RSU, Sensed | Farewell)
+        unit: Link[Any] = switchboard.bind(RSU, Opened | Sensed | Farewell)
         road: Link[Truth] = switchboard.bind(ROAD, Truth)
         for link in (unit, road):
             stack.callback(link.close, flush=False)
@@ -159,6 +159,7 @@ def _lead(
 
         if stage:
             stage.show(show.snapshot("starting"))
+        show.radio = receive(unit).radio
         while isinstance(sensed := receive(unit), Sensed):
             truth = receive(road) if truths else None
             if truths:

@@ -26,12 +26,10 @@ class RoadsideShow:
         unit = self._unit = experiment.roadside
         self.tally = Tally(unit)
         self._fresh: list[Snapshot] = []
-        is_emulated = "emulated" in unit.device
-        live = "simulated" if unit.is_simulated else "emulated" if is_emulated else "over the air"
+        self.radio, self._is_replay = "", is_replay
         self._fixed = {
             "view": "roadside",
             "label": label,
-            "source": "replayed" if is_replay else live,
             "duration_s": experiment.duration_s,
             "controls": ["attack"] * (unit.is_simulated and not is_replay),
             "antennas": unit.antennas,
@@ -72,7 +70,9 @@ class RoadsideShow:
         tally, fresh, self._fresh = self.tally, self._fresh, []
         latest = tally.latest
         judged = tally.track[-1][0] if tally.track else latest  # a verdict stands until the next vehicle
+        real = "emulated" if "emulated" in self.radio.lower() else "over the air"
         return self._fixed | {
+            "source": "replayed" if self._is_replay else "simulated" if self._unit.is_simulated else real,
             "state": state,
             "air_s": round(tally.counts["slots"] * self._unit.period_s, 6),
             "slots": fresh,

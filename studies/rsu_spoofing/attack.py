@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...air.road import Attacker, Drive, Pass, Policy, RoadScene, drives, manoeuvres
+from ...air.road import Attacker, Drive, Encounter, Pass, Policy, RoadScene, Vehicle, drives, manoeuvres
 from ...air.road.vehicles import manoeuvring
-from ...base import Floats
+from ...base import Floats, db_to_power
 from ...sensing import achievable_rate
 from ...traces.page import new_figure
 from ..study import Claim, Study
@@ -67,6 +67,25 @@ def _rates(each: Pass, scene: RoadScene) -> Floats:
     return achievable_rate(each.truth["range_m"], each.truth["cosine"], beams, scene.sensing)
 
 
+def _papers_rate_loss(scene: RoadScene) -> float:
+    """Its car starts at (3, 21) m under an aligned beam, and its slots follow one another without a pause."""
+    states = np.array([[3 + 10 * scene.sensing.slot_s * slot, 21, 10, 0] for slot in range(_RATE_SLOTS)])
+    car = Vehicle("the paper's", states, db_to_power(np.full(_RATE_SLOTS, scene.road.section_dbsm)))
+    cosines = states[:, 0] / (ranges_m := np.hypot(states[:, 0], states[:, 1]))
+    # The beam turns to the surface in the slot after her echo first outdoes the car's.
+    encounters = [
+        Encounter.at(scene, car, slot, cosine, None) for slot, cosine in enumerate(cosines.tolist())
+    ]
+    first = next(
+        slot
+        for slot, each in enumerate(encounters)
+        if abs(each.surface.amplitude) > abs(each.vehicle.amplitude)
+    )
+    beams = np.where(np.arange(_RATE_SLOTS) > first, scene.spoofer.cosine, cosines)
+    held, aligned = achievable_rate(ranges_m, cosines, np.array([beams, cosines]), scene.sensing).sum(axis=1)
+    return float(1 - held / aligned)
+
+
 def beam_tracking(
     study: Study,
     scene: RoadScene,
@@ -99,12 +118,7 @@ def beam_tracking(
     for each in spoofed:
         ours, aligned = _rates(each, scene)[:, each.errors[:, 0] > 1][:, :_RATE_SLOTS].sum(axis=1)
         losses.append(1 - ours / aligned)
-    # The paper's own car starts at (3, 21) m, and its slots follow one another every 10 ms.
-    along_m = 3 + 10 * scene.sensing.slot_s * np.arange(_RATE_SLOTS)
-    cosines = along_m / (ranges_m := np.hypot(along_m, 21))
-    beams = np.array([np.full(_RATE_SLOTS, scene.spoofer.cosine), cosines])
-    held, aligned = achievable_rate(ranges_m, cosines, beams, scene.sensing).sum(axis=1)
-    loss = float(1 - held / aligned)
+    loss = _papers_rate_loss(scene)
     return [
         Claim(
             "A captured beam costs the vehicle's link much of its rate",

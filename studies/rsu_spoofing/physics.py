@@ -46,7 +46,9 @@ def _tabulate(study: Study, passes: Passes, alarms: Mapping[str, Flags]) -> dict
         rows.append((name, f"{len(raised)}/{len(tried)}", *shares))
         figures[name] = {"passes": len(tried), "scored": len(raised), "alarms": fused}
     study.page.table(("Traffic", "Scored", *TESTS, "Fused"), rows)
-    unseen = {name: _unseen(passes[name], alarms[name]) for name in (HONEST, "evader")}
+    unseen = {
+        name: _unseen(passes[name], alarms[name]) for name in passes if not alarms[name].any(axis=1).all()
+    }
     cells = (
         "{share:.0%}",
         "{median_peak_deg:.1f}°, {largest_deg:.1f}°",
@@ -65,7 +67,7 @@ def _tabulate(study: Study, passes: Passes, alarms: Mapping[str, Flags]) -> dict
 def _unseen(passes: Sequence[Pass], alarms: Flags) -> dict[str, float]:
     is_unseen = ~alarms.any(axis=1)
     peaks = np.array([each.errors.max(axis=0) for each in passes])[is_unseen]
-    figures = np.percentile(peaks, [50, 100], axis=0).ravel().tolist() if len(peaks) else [0.0] * 4
+    figures = np.percentile(peaks, [50, 100], axis=0).ravel().tolist()
     names = ("median_peak_deg", "median_peak_m_s", "largest_deg", "largest_m_s")
     return {"share": float(np.mean(is_unseen)), **dict(zip(names, figures, strict=True))}
 

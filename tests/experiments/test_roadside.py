@@ -85,10 +85,10 @@ def test_a_stage_switches_the_spoofer(tmp_path):
 
 def test_the_doppler_radar_flags_only_slots_in_which_the_surface_reflects(tmp_path):
     settings = experiment(
-        "roadside.device=simulated", "duration_s=25", "spoofer.schedule_s=[[20, 25]]", name="b210-rsu"
+        "roadside.device=simulated", "duration_s=20", "spoofer.schedule_s=[[15, 20]]", name="b210-rsu"
     )
     summary = run_roadside(settings, tmp_path / "run", seed=1)
-    assert summary["alarms"][0]["time_s"] >= 20
+    assert summary["alarms"][0]["time_s"] >= 15
     assert 0.8 * summary["spoofing_slots"] <= summary["alarm_slots"] <= summary["spoofing_slots"]
 
 

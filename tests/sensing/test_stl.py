@@ -1,3 +1,6 @@
+import re
+from pathlib import Path
+
 import numpy as np
 import pytest
 import rtamt
@@ -127,6 +130,13 @@ def test_any_text_is_read_or_located(text):
         Monitor(parse(text, SIGNALS), SIGNALS).over_time(np.ones((4, 3)))
     except InputError as error:
         assert "column" in str(error)  # noqa: PT017
+
+
+def test_the_manuals_example_prints_what_it_says(capsys):
+    page = (Path(__file__).parents[2] / "docs" / "roadside.md").read_text()
+    (example,) = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
+    exec(example, {})
+    assert capsys.readouterr().out.splitlines() == re.findall(r"print.*  # (.*)", example)
 
 
 def test_a_violation_names_the_worst_clause_and_its_slot():

@@ -27,7 +27,7 @@ export default function mount(root, send) {
 function banner({ state, is_array, is_whole, is_lost, loads, reasons, pass_count, alarm_count }) {
   const figures = is_array ? [[pass_count, "tracked"], [alarm_count, "with an alarm"]] : [[alarm_count, "raised"]];
   const say = (tone, headline, detail) => ({ tone, headline, detail, figures });
-  if (reasons.length) return say("alarm", "Spoofed", `${capitalized(reasons[0].test)}: ${reasons[0].reason}`);
+  if (reasons.length) return say("alarm", "Spoofing alarm", `${capitalized(reasons[0].test)}: ${reasons[0].reason}`);
   if (state === "starting") return say("idle", "Starting", "The unit is opening its radio.");
   if (is_lost) return say("warning", "Not sensing", "Pulses are missing from the slot.");
   if (!is_array) return say("good", "No replica", "No echo shows the steps of a surface.");

@@ -26,7 +26,7 @@ def test_a_pass_is_tracked_and_then_spoofed(stage, page, asked, tmp_path):
     for snapshot in snapshots[9:]:
         stage.show(snapshot)
     expect(page.locator("circle.sensed")).to_have_count(67)
-    expect(page.locator("#headline")).to_have_text("Spoofed")
+    expect(page.locator("#headline")).to_have_text("Spoofing alarm")
     expect(page.locator("#detail")).to_contain_text(snapshots[-1]["reasons"][0]["reason"])
     expect(page.get_by_label("Tests").locator("td.alarm")).to_have_count(len(snapshots[-1]["reasons"]))
     expect(page.get_by_label("Verdicts")).to_contain_text("attacked")
