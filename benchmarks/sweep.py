@@ -35,9 +35,8 @@ def main(folder):
     for trace in traces:
         views = rng.normal(size=(ROWS, 1)) + 0.1 * rng.normal(size=(ROWS, 2))
         np.savetxt(trace, views, delimiter=",", header="alice,bob", comments="")
-    print(
-        f"| Points | One by one | {WORKERS} at a time | `sweep` | Again, with nothing left |\n|---|---|---|---|---|"
-    )
+    print(f"| Points | One by one | {WORKERS} at a time | `sweep` | Again, with nothing left |")
+    print("|---|---|---|---|---|")
     distills = [("distill", trace) for trace in traces]
     compare(f"{TRACES} traces of {ROWS:,} rows", distills, ("distill", *traces), folder / "traces")
     office = ("sim-office", "--duration", AIR_S)

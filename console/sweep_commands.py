@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -98,17 +98,33 @@ def _print_sweep(summary: dict[str, Any]) -> None:
     if "report" not in summary:
         console.print(f"Folder: {summary['out']}", soft_wrap=True)
         return
-    header, *rows = summary["means_as_text"]
-    if 0 < len(rows) <= _MOST_ROWS:
-        means = table(*header)
-        for column in means.columns:
-            column.overflow = "fold"
-        for row in rows:
-            means.add_row(*row)
-        console.print("", means, "Means, with 95% confidence intervals.", "", sep="\n")
+    for title, lines in summary["tables_as_text"].items():
+        if len(lines) <= _MOST_ROWS:
+            console.print("", title, sep="\n")
+            for header, *rows in _narrow_parts(
+                lines, {mean["figure"] for mean in summary["means"]}, console.width
+            ):
+                figures = table(*header)
+                figures.columns[0].overflow = "fold"
+                for row in rows:
+                    figures.add_row(*row)
+                console.print(figures)
+    console.print()
     for note in summary["notes"]:
         console.print(note, style="yellow")
     console.print(f"The table is {summary['table']}\nThe report is {summary['report']}", soft_wrap=True)
+
+
+def _narrow_parts(lines: list[list[str]], figures: set[str], width: int) -> Iterator[list[tuple[str, ...]]]:
+    """Each has the columns that say where, and as many figures as fit."""
+    columns = list(zip(*lines, strict=True))
+    places = part = [column for column in columns if column[0] not in figures]
+    for column in columns[len(places) :]:
+        if part != places and sum(max(map(len, each)) + 2 for each in [*part, column]) > width:
+            yield list(zip(*part, strict=True))
+            part = places
+        part = [*part, column]
+    yield list(zip(*part, strict=True))
 
 
 COMMANDS = (sweep,)

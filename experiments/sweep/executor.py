@@ -15,7 +15,7 @@ import msgspec
 
 from ...base import InputError, PlsbenchError, RunError
 from ..summary import Summary
-from .figures import figures_of
+from .figures import cautions_of, figures_of
 from .job import Job, Result
 
 
@@ -57,7 +57,7 @@ def do_job(job: Job, scratch: Path) -> Result:
                 shutil.rmtree(out)
         if summary.get("interrupted"):
             raise RunError("the run was told to stop early")
-        return Result(figures_of(summary), summary.get("reason"), folder=folder)
+        return Result(figures_of(summary), summary.get("reason"), cautions_of(summary), folder=folder)
     except Exception as error:  # whatever it is, it is this point's alone
         return Result(
             error=str(error) if isinstance(error, PlsbenchError | OSError) else repr(error), folder=folder

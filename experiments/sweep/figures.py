@@ -33,6 +33,20 @@ def figures_of(summary: Summary) -> dict[str, float]:
     }
 
 
+def cautions_of(summary: Summary) -> list[str]:
+    unmet = [check for check in summary.get("assumptions", ()) if check["holds"] is False]
+    reading = summary.get("reading", {})
+    return [
+        *summary.get("cautions", ()),
+        *(f"Not met: {check['assumption']}: {check['found']}." for check in unmet),
+        *(
+            f"Dropped {lost['rows']:,} rows of {lost['file']}: {lost['why']}."
+            for lost in reading.get("dropped", ())
+        ),
+        *reading.get("notes", ()),
+    ]
+
+
 def _derived(summary: Summary) -> Iterator[tuple[str, Any]]:
     for name, value in summary.items():
         if name.endswith("_interval"):

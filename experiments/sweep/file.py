@@ -142,7 +142,7 @@ def _values(text: str) -> list[Any]:
     """TOML values between commas, or else plain words."""
     try:
         return list(tomllib.loads(f"values = [{text}]")["values"])
-    except (tomllib.TOMLDecodeError, RecursionError):
+    except (ValueError, RecursionError):
         return [word.strip() for word in text.split(",")]
 
 

@@ -23,5 +23,7 @@ class Result(msgspec.Struct, frozen=True, omit_defaults=True):
     figures: dict[str, float] = {}
     reason: str | None = None
     """Why there is no key."""
+    cautions: list[str] = []
+    """What the command itself would have warned of."""
     error: str | None = None
     folder: str | None = None

@@ -1,21 +1,23 @@
 """One figure of a sweep: against the grid, and trace by trace."""
 
+import os
 import textwrap
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator
+from matplotlib.transforms import offset_copy
 
 from ...traces.page import COLOURS, new_figure
 from ..grid import combinations_of, shown, title_of
 from .tables import Mean
 
 MOST_PANELS, MOST_LINES, MOST_TRACES = 12, 20, 60
-_MOST_TICKS, _MOST_DOTS = 10, 30
+_MOST_TICKS, _MOST_DOTS = 10, 200
 _LONGEST_LABEL = 40
 
 
@@ -25,7 +27,7 @@ def against_grid(means: Sequence[Mean], axes: Mapping[str, list[Any]], label: st
     lines, panels = combinations_of(dict(others[:1])), combinations_of(dict(others[1:]))
     columns = min(len(panels), 2)
     rows = -(-len(panels) // columns)
-    figure = new_figure(8, 0.8 + 3 * rows)
+    figure = new_figure(8, 0.8 + max(3 * rows, 0.22 * len(lines)))
     plots = figure.subplots(rows, columns, sharey=True, squeeze=False).ravel()
     for plot in plots[len(panels) :]:
         plot.remove()
@@ -36,27 +38,34 @@ def against_grid(means: Sequence[Mean], axes: Mapping[str, list[Any]], label: st
             shift = 0 if _is_numeric(ticks) else 0.6 * ((number + 0.5) / len(lines) - 0.5)
             where = [places[ticks.index(mean.place[across])] + shift for mean in own]
             _draw(plot, where, own, colour, is_joined=_is_numeric(ticks))
+            if shows_each_value(means):
+                _draw_values(plot, where, own, colour)
         plot.set(xlabel=_plain(across), title=_plain(title_of(panel)))
     for plot in plots[::columns]:
         plot.set_ylabel(_plain(label))
-    _start_at_zero(plots[0], means)
+    _keep_to_the_possible(plots[0], means)
     if others:
         _legend(figure, others[0][0], list(map(shown, others[0][1])))
     return figure
+
+
+def shows_each_value(means: Sequence[Mean]) -> bool:
+    return len(means) < sum(len(mean.values) for mean in means) <= _MOST_DOTS
 
 
 def by_trace(
     traces: Sequence[str], cases: Mapping[str, Mapping[str, tuple[float, float, float]]], label: str
 ) -> Figure:
     """`cases` gives, for each place in the grid and each trace, the value between its interval's ends."""
-    figure = new_figure(8, 1.2 + len(traces) * (0.2 + 0.05 * len(cases)))
+    figure = new_figure(8, 1.2 + max(len(traces) * (0.2 + 0.05 * len(cases)), 0.25 * len(cases)))
     plot = figure.subplots()
     for number, (case, colour) in enumerate(zip(cases.values(), _colours(len(cases)), strict=True)):
         rows = np.array([traces.index(trace) for trace in case]) + 0.7 * ((number + 0.5) / len(cases) - 0.5)
         low, value, high = np.reshape(list(case.values()), (-1, 3)).T
         plot.hlines(rows, low, high, color=colour)
         plot.plot(value, rows, "o", color=colour, markersize=5)
-    plot.set_yticks(range(len(traces)), [_short(trace) for trace in traces])
+    folder = os.path.commonpath([trace.lstrip("/").rpartition("/")[0] for trace in traces]) + "/"
+    plot.set_yticks(range(len(traces)), [_short(trace.lstrip("/").removeprefix(folder)) for trace in traces])
     plot.set(xlabel=_plain(label), ylim=(len(traces) - 0.5, -0.5))
     plot.grid(axis="x", color="0.92")
     plot.set_axisbelow(True)
@@ -71,10 +80,12 @@ def _draw(plot: Axes, where: Sequence[float], means: Sequence[Mean], colour: Any
         [(at, m.mean, m.margin or 0) for at, m in zip(where, means, strict=True)], (-1, 3)
     )[order].T
     plot.errorbar(x, y, margin, fmt="o-" if is_joined else "o", color=colour, capsize=3, markersize=5)
-    dots = [
-        (at, v) for at, m in zip(where, means, strict=True) if len(m.values) <= _MOST_DOTS for v in m.values
-    ]
-    plot.plot(*np.reshape(dots, (-1, 2)).T, ".", color=colour, alpha=0.3, markeredgewidth=0)
+
+
+def _draw_values(plot: Axes, where: Sequence[float], means: Sequence[Mean], colour: Any) -> None:
+    dots = np.reshape([(at, v) for at, mean in zip(where, means, strict=True) for v in mean.values], (-1, 2))
+    beside = offset_copy(plot.transData, cast(Figure, plot.figure), x=7, units="points")
+    plot.plot(*dots.T, ".", color=colour, alpha=0.45, markeredgewidth=0, transform=beside)
 
 
 def _lay_out(plot: Axes, ticks: Sequence[Any]) -> Sequence[float]:
@@ -94,9 +105,12 @@ def _lay_out(plot: Axes, ticks: Sequence[Any]) -> Sequence[float]:
     return ticks
 
 
-def _start_at_zero(plot: Axes, means: Sequence[Mean]) -> None:
+def _keep_to_the_possible(plot: Axes, means: Sequence[Mean]) -> None:
+    """From a few values, an interval can reach below zero, or above the whole."""
     if min(min(mean.values) for mean in means) >= 0:
         top = max(max(mean.mean + (mean.margin or 0), *mean.values) for mean in means) or 1
+        if means[0].figure.endswith("_share") and max(max(mean.values) for mean in means) <= 1:
+            top = min(top, 1)
         plot.set_ylim(-0.03 * top, 1.05 * top)
 
 

@@ -13,8 +13,9 @@ from ..grid import shown, title_of
 from ..summary import Summary
 from .job import Result
 from .plan import Sweep
-from .plots import MOST_LINES, MOST_PANELS, MOST_TRACES, against_grid, by_trace
+from .plots import MOST_LINES, MOST_PANELS, MOST_TRACES, against_grid, by_trace, shows_each_value
 from .tables import CONFIDENCE, MEANS, POINTS, Mean
+from .text import means_as_text, traces_as_text
 
 _LABELS = {
     "min_entropy_per_probe": "Min-entropy, bits a probe",
@@ -43,6 +44,8 @@ def write_report(
     usual = [*_USUAL[sweep.file.command], *(name for name in known if name.endswith(".detected_share"))]
     chosen = [name for name in dict.fromkeys(sweep.file.plot or usual) if name in known]
     notes = [_unknown(name, known) for name in sweep.file.plot if known and name not in known]
+    if traces := {trace for trace, _ in _cautioned(sweep, results)}:
+        notes.append(f"The report has cautions about {len(traces):,} of the traces.")
     varied = {axis: values for axis, values in sweep.axes.items() if len(values) > 1}
 
     page = Page(folder, f"Sweep: {sweep.name}")
@@ -50,16 +53,24 @@ def write_report(
     for note in notes:
         page.paragraph(note)
     for name in chosen:
-        page.heading(_LABELS.get(name, name))
+        if varied or sweep.replicate == "trace":
+            page.heading(_label(name))
         _plot_means(page, sweep, varied, [mean for mean in means if mean.figure == name])
         if sweep.replicate == "trace":
             _plot_traces(page, sweep, varied, results, name)
     selected = [mean for mean in means if mean.figure in chosen]
-    header, *rows = lines = _lines(varied, chosen, selected)
-    if rows:
-        page.heading("Means")
-        page.paragraph(f"With {CONFIDENCE:.0%} intervals over {sweep.replicate}s. {MEANS} has every figure.")
-        page.table(header, rows[:_MOST_ROWS])
+    tables = {
+        f"Means over {sweep.replicate}s, with {CONFIDENCE:.0%} intervals": means_as_text(
+            varied, chosen, selected
+        )
+    }
+    if sweep.replicate == "trace":
+        tables = {"Trace by trace": traces_as_text(sweep, varied, chosen, results)} | tables
+    tables = {title: lines for title, lines in tables.items() if 1 < len(lines) <= _MOST_ROWS}
+    for title, (header, *rows) in tables.items():
+        page.heading(title)
+        page.table(header, rows)
+    page.paragraph(f"Beside this page, {POINTS} has every point's figures, and {MEANS} their means.")
     _list_problems(page, sweep, results, standing)
     page.heading("Settings")
     fixed = {axis: values[0] for axis, values in sweep.axes.items() if axis not in varied}
@@ -68,7 +79,7 @@ def write_report(
     page.table(("Setting", "Value"), [(key, shown(value)) for key, value in settings.items()])
     return {
         "means": [mean.row() for mean in selected],
-        "means_as_text": lines,
+        "tables_as_text": tables,
         "notes": notes,
         "report": str(page.save()),
     }
@@ -79,6 +90,12 @@ def _verdict(sweep: Sweep, standing: Summary) -> str:
     short = [f"{standing[state]:,} {state}" for state in ("failed", "left") if standing[state]]
     lacking = f" The means leave out the {' and the '.join(short)}." if short else ""
     return f"{standing['done']:,} of {standing['points']:,} {kind} are done.{lacking}"
+
+
+def _label(figure: str) -> str:
+    return _LABELS.get(figure) or re.sub(
+        r"^detectors\.(.*)\.detected_share$", r"Detected by \1, share", figure
+    )
 
 
 def _unknown(name: str, known: Sequence[str]) -> str:
@@ -96,10 +113,11 @@ def _plot_means(page: Page, sweep: Sweep, varied: Mapping[str, list[Any]], means
         counts = sorted({len(mean.values) for mean in means})
         span = f"{counts[0]} to {counts[-1]}" if len(counts) > 1 else counts[0]
         each = sweep.replicate
-        caption = f"Means of {span} {each}s, with {CONFIDENCE:.0%} intervals. A faint dot is one {each}."
+        caption = f"Means of {span} {each}s, with {CONFIDENCE:.0%} intervals."
+        caption += f" A faint dot is one {each}." * shows_each_value(means)
         if counts == [1]:
             caption = f"One {each} each, which gives no interval."
-        page.figure(against_grid(means, varied, _LABELS.get(name, name)), _file_name(name), caption)
+        page.figure(against_grid(means, varied, _label(name)), _file_name(name), caption)
 
 
 def _plot_traces(
@@ -118,30 +136,7 @@ def _plot_traces(
         return
     has_bars = any(low < high for case in cases.values() for low, _, high in case.values())
     caption = "Trace by trace." + " A bar is that trace's own interval." * has_bars
-    page.figure(by_trace(traces, cases, _LABELS.get(name, name)), f"{_file_name(name)}-by-trace", caption)
-
-
-def _lines(varied: Mapping[str, list[Any]], chosen: Sequence[str], means: Sequence[Mean]) -> list[list[str]]:
-    """A header, then a row of text for each place in the grid."""
-    places: dict[tuple[str, ...], dict[str, Mean]] = {}
-    for mean in means:
-        places.setdefault(tuple(shown(mean.place[axis]) for axis in varied), {})[mean.figure] = mean
-    rows = []
-    for place, figures in places.items():
-        count = max(len(mean.values) for mean in figures.values())
-        rows.append([*place, str(count), *(_cell(figures.get(name), count) for name in chosen)])
-    return [[*varied, "n", *chosen], *rows]
-
-
-def _cell(mean: Mean | None, usual_count: int) -> str:
-    """To the margin's second digit."""
-    if not mean:
-        return ""
-    count = f" (n {len(mean.values)})" * (len(mean.values) != usual_count)
-    if not mean.margin:
-        return f"{mean.mean:.4g}{'' if mean.margin is None else ' ± 0'}{count}"
-    decimals = min(max(1 - math.floor(math.log10(mean.margin)), 0), 9)
-    return f"{mean.mean:,.{decimals}f} ± {mean.margin:,.{decimals}f}{count}"
+    page.figure(by_trace(traces, cases, _label(name)), f"{_file_name(name)}-by-trace", caption)
 
 
 def _list_problems(page: Page, sweep: Sweep, results: Mapping[str, Result], standing: Summary) -> None:
@@ -150,10 +145,23 @@ def _list_problems(page: Page, sweep: Sweep, results: Mapping[str, Result], stan
         page.heading("Points without a key")
         page.paragraph("They count as zero bits in the means.")
         page.table(("Points", "Reason"), keyless)
+    if cautioned := _cautioned(sweep, results):
+        page.heading("Cautions")
+        page.table(("Trace", "Caution"), cautioned[:_MOST_ROWS])
     if standing["failures"]:
         page.heading("Points that failed")
         page.paragraph("The same command tries them again.")
         page.code("\n".join(standing["failures"][:_MOST_ROWS]))
+
+
+def _cautioned(sweep: Sweep, results: Mapping[str, Result]) -> list[tuple[str, str]]:
+    """Once for each trace."""
+    found = (
+        (str(point.values[sweep.replicate]), caution)
+        for point in sweep.points
+        for caution in results.get(point.key, Result()).cautions
+    )
+    return list(dict.fromkeys(found))
 
 
 def _file_name(figure: str) -> str:

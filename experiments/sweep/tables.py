@@ -60,7 +60,11 @@ def rows_of(sweep: Sweep, results: Mapping[str, Result], kept: str) -> list[dict
     for point in sweep.points:
         result = results.get(point.key, Result())
         status = "failed" if result.error else "done" if point.key in results else "left"
-        notes = {"error": result.error, "reason": result.reason}
+        notes = {
+            "error": result.error,
+            "reason": result.reason,
+            "cautions": " ".join(result.cautions) or None,
+        }
         folder = {"folder": f"{kept}/{result.folder}"} if result.folder else {}
         rows.append(point.values | {"status": status} | notes | folder | result.figures)
     return rows

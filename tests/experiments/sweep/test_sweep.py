@@ -149,7 +149,7 @@ def test_key_runs_and_roadside_runs_are_swept_and_no_key_reaches_a_table():
             assert spelling not in published
 
 
-def test_an_analysis_brings_its_own_interval(write_trace):
+def test_an_analysis_brings_its_own_interval_and_cautions(write_trace):
     sweep = load_sweep("analyze", write_trace("a.csv"), overrides=["analysis.order=1"])
     run_sweep(sweep, OUT, workers=1, keep=True)
     (row,) = pd.read_csv(OUT / "points.csv").to_dict("records")
@@ -157,6 +157,8 @@ def test_an_analysis_brings_its_own_interval(write_trace):
     assert own["settings"]["analysis"]["order"] == 1
     interval = [row[f"min_entropy_per_probe_interval.{end}"] for end in ("low", "high")]
     assert interval == pytest.approx(own["min_entropy_per_probe_interval"])
+    assert "No Eve was recorded" in row["cautions"]
+    assert "No Eve was recorded" in (OUT / "report.html").read_text()
 
 
 @pytest.mark.usefixtures("plugins")
