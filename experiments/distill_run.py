@@ -31,14 +31,13 @@ from ..traces.run import Run
 from .experiment import Experiment
 from .validation import validate
 
+_UNDER_RIS = "under a RIS threat only a live run gives a key, since it needs whole bursts and logs only CSI"
 _UNLOGGED_S = 1.0  # a crash may have cost this much of the events, and with them an alarm
 
 
 def distill_run(run: Run, feature: str, keys: KeySettings) -> Distilled:
     if keys.ris or run.manifest.settings["keys"].get("ris"):
-        raise InputError(
-            "under a RIS threat a key needs whole bursts, and a run logs only their CSI; run it again"
-        )
+        return Distilled(reason=_UNDER_RIS)
     settings = {name: value for name, value in run.manifest.settings.items() if name != "keys"}
     if ":" in settings["probing"]["feature"]:  # the user's own, which is not needed and may not be here
         settings["probing"] = settings["probing"] | {"feature": feature}

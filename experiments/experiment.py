@@ -291,7 +291,9 @@ def read_experiment(name: str | Path, overrides: Sequence[str] = ()) -> dict[str
             f"cannot read the experiment {name}: {error.strerror}; give a TOML file, "
             f"or one of {', '.join(shipped_experiments())}"
         ) from error
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError, RecursionError) as error:
+    except InputError:
+        raise
+    except (ValueError, RecursionError) as error:  # tomllib's own, bad UTF-8, or an integer of huge length
         raise InputError(f"{name} is not valid TOML in UTF-8: {error}") from error
     if not table:
         raise InputError(f"{name} holds no settings; plsbench init writes a file to start from")

@@ -79,7 +79,7 @@ class RisThreat(Settings):
 
     def summary(self) -> dict[str, Any]:
         assumptions = [
-            "the channels to the surface are fresh at each probe, so Eve cannot track them",
+            "the channels to the surface are fresh at each probe",
             f"each has {self.paths} paths, of {self.gain_at_1_m_db:g} dB at 1 m, "
             f"with a path-loss exponent of {self.path_loss_exponent:g}",
             f"the surface is within {self.most_distance_m or 0:g} m of both ends",

@@ -30,6 +30,10 @@ class KeySettings(Settings):
     def _must_exist(cls, name: str) -> str:
         return check_plugin(name, ["uniform", "two-threshold", "gray"])
 
+    def plain(self) -> "KeySettings":
+        """Without what only a run's blocks can heed."""
+        return self.model_copy(update={"ris": None, "generator": None})
+
     def refuse_outside_runs(self) -> None:
         if name := "ris" if self.ris else "generator" if self.generator else None:
             raise InputError(

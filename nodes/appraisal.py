@@ -18,7 +18,7 @@ from .ris_blocks import RisBlock, count_against_surface
 _FEWEST_KEY_BITS = 8
 _GENERATOR = (
     "the measurements hold about {bits:.0f} secret bits, but too few of them are left in the generator's "
-    "feature; remove keys.generator, or use one whose two ends agree more closely"
+    "feature; remove keys.generator, or use one that keeps their fine detail"
 )
 
 
@@ -46,8 +46,7 @@ class Appraisal:
 
 def appraise(block: Block, heard: Heard, eve_logs: Mapping[str, ProbeLog], keys: KeySettings) -> Appraisal:
     """The measurements are counted first, so that nothing made from them can earn more than they hold."""
-    quantizer = "uniform" if keys.generator else keys.quantizer
-    plain = keys.model_copy(update={"ris": None, "generator": None, "quantizer": quantizer})
+    plain = keys.plain().model_copy(update={"quantizer": "uniform"} if keys.generator else {})
     source, reason = gather(block, heard, eve_logs, plain)
     fresh = slice(source.history_rows, None)
     symbols, used = source.levels.symbols[fresh], source.used[fresh]

@@ -34,18 +34,25 @@ class GeneratedBlock:
         power = np.square(channel).sum(axis=0) / np.maximum(self._is_present.sum(axis=0), 1)
         self._scales = RECEIVED_RMS / np.sqrt(np.where(power > 0, power, 1))
         self._channel, self._noise = channel * self._scales, plan.noise * self._scales
-        self._symbols = _public_symbols(repr(plan.first_row), values.size).reshape(2, *values.shape)
+        self._symbols = _public_symbols(f"{plan.first_row:.3f}", values.size).reshape(2, *values.shape)
 
     def quantize(self, end: int) -> tuple[Estimate, Levels]:
-        """The feature's levels, and Alice's as this end would guess them."""
-        shifts = np.array([0, -1, 1])[:, None, None] * self._noise
-        features, *nearby = self._apply(end, self._symbols[:, None], self._channel + shifts)
-        centres, noise, mismatch = self._statistics()
+        """The feature's levels, and Alice's as this end would guess them.
+
+        Under the paper's hard decisions Bob runs his own generator. Soft ones would pay for every difference
+        between the two, so there he runs Alice's, on her symbol and his own measurement.
+        """
+        centres, noise = self._statistics()
+        is_soft = self._keys.quantizer == "uniform"
+        features = self._apply(0 if is_soft else end, self._symbols, self._channel)
         values = np.where(self._is_present, features - centres, np.nan)
         levels = quantize_columns(self._keys.build_quantizer(), values, noise)
-        # The feature is steep in some places and flat in others, and its noise follows.
-        local = np.sqrt(np.mean(np.square(nearby - features), axis=0) + mismatch**2) / noise
         estimate = Estimate.of(levels, values, noise)
+        if not is_soft:
+            return estimate, levels
+        # The feature is steep in some places and flat in others, and its noise follows.
+        nearby = [self._apply(0, self._symbols, self._channel + side * self._noise) for side in (-1, 1)]
+        local = np.sqrt(np.mean(np.square(np.subtract(nearby, features)), axis=0)) / noise
         return replace(estimate, local_spread=local * estimate.spread), levels
 
     def count(self, measured: Count, source: Source, levels: Levels) -> Count:
@@ -76,16 +83,14 @@ class GeneratedBlock:
             raise InputError(f"the generator {self._keys.generator} gave a value that is not finite")
         return features.reshape(signals.shape[:-1]).astype(float)
 
-    def _statistics(self) -> tuple[Floats, Floats, Floats]:
-        """Each component's mean feature, Alice's less Bob's, and that without noise, from public trials."""
+    def _statistics(self) -> tuple[Floats, Floats]:
+        """Each component's mean feature, and how far the noise moves it, from public trials."""
         rng = np.random.RandomState(0)  # its stream is frozen, so both ends draw the same
         real, imag, noise = rng.standard_normal((3, _TRIALS, 1))
         channel = RECEIVED_RMS * (np.hypot(real, imag) / np.sqrt(2) if self._keys.ris else real)
         symbols = _public_symbols("trials", _TRIALS)[..., None]
-        alice, twin = (self._apply(end, symbols, channel) for end in range(2))
-        bob = self._apply(1, symbols, channel + noise * self._noise)
-        floor = _FINEST_NOISE * alice.std() + 1e-9
-        return alice.mean(axis=0), (alice - bob).std(axis=0) + floor, (alice - twin).std(axis=0)
+        clean, noisy = (self._apply(0, symbols, values) for values in (channel, channel + noise * self._noise))
+        return clean.mean(axis=0), (clean - noisy).std(axis=0) + _FINEST_NOISE * clean.std() + 1e-9
 
 
 def _public_symbols(label: str, count: int) -> Complexes:

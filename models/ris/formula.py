@@ -4,7 +4,7 @@ import itertools
 
 import numpy as np
 
-from ...base import Floats
+from ...base import Flags, Floats
 
 POWERS = np.array(list(itertools.product(range(3), repeat=4)))
 """(81, 4): each term's powers of Re x, Im x, Re y and Im y. Term `27m + 9n + 3p + q` has (m, n, p, q)."""
@@ -35,12 +35,14 @@ def monomials(signals: Floats) -> Floats:
 
 
 def fit_polynomial(signals: Floats, phases: Floats) -> Floats:
-    """Eq. 22. Since |x| = 1 the terms are not independent, so it takes the smallest coefficients that fit."""
-    return np.asarray(np.linalg.lstsq(monomials(signals), phases, rcond=1e-5)[0])
+    """Eq. 22. With |x| = 1 the terms are not independent, so it takes the smallest coefficients that fit."""
+    rows = _is_in_range(signals)
+    return np.asarray(np.linalg.lstsq(monomials(signals[rows]), phases[rows], rcond=1e-5)[0])
 
 
 def spell_formula(coefficients: Floats, signals: Floats) -> str:
     """The formula in its few terms that matter on these signals, with the share of it that they explain."""
+    signals = signals[_is_in_range(signals)]
     terms = monomials(signals)
     polynomial = terms @ coefficients
     sent, received = signals.view(np.complex64).T
@@ -76,6 +78,11 @@ def spell_formula(coefficients: Floats, signals: Floats) -> str:
     )
     text = "-" + text[2:] if text.startswith("-") else text[2:] or "0"
     return f"sin({text}), which holds {share:.1%} of the variance of all 81 terms"
+
+
+def _is_in_range(signals: Floats) -> Flags:
+    """The paper presumes |y| < 1, and a rare louder signal would bend the high terms."""
+    return np.asarray(np.hypot(signals[:, 2], signals[:, 3]) < 1)
 
 
 def _spell_term(powers: Floats) -> str:

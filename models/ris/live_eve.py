@@ -31,7 +31,7 @@ def estimate_channel(heard: Snapshots, phases: Ints) -> tuple[Complexes, Floats]
 def aim(waves: Complexes, modes: int, rng: np.random.Generator) -> Ints:
     """Phases (elements,) that join the ends through only their strongest `modes`, and null the rest.
 
-    The link keeps the power that random phases give it, but it now runs where she hears best.
+    The link keeps about the power of random phases, but it now runs where she hears best.
     """
     _, strengths, bases = np.linalg.svd(waves.astype(complex), full_matrices=False)
     _, paths, elements = waves.shape

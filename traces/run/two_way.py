@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 _SUBCARRIERS = 52
 _ENDS = ("alice", "bob")
+_SURFACE = "eve_ris"
 
 
 def two_way_trace(run: "Run", feature: str) -> Trace:
@@ -36,11 +37,17 @@ def two_way_trace(run: "Run", feature: str) -> Trace:
     notes = [
         f"{name}'s part is missing; give the folder from her host too" for name in names if not run.home(name)
     ]
+    found = {node: f"{node}/probes" for node in (*_ENDS, *names)}
+    if run.manifest.settings["keys"].get("ris"):  # a table has no other way to carry the threat
+        eves[_SURFACE] = np.hstack([bob, alice])
+        notes.append(
+            f"The run was under a RIS threat, so {_SURFACE} was added: an Eve who knows both ends' values, "
+            "and so leaves no key. She is not a measurement"
+        )
     columns = {
         name: tuple(column for end in _ENDS for column in numbered(f"{name}_from_{end}", alice.shape[1]))
-        for name in names
+        for name in eves
     }
-    found = {node: f"{node}/probes" for node in (*_ENDS, *names)}
     origin = Origin(found, "probe", (struck,) * bool(struck.rows), tuple(notes))
     return Trace(alice, bob, eves, probes.astype(float), times_s, columns, origin)
 
