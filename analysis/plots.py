@@ -11,8 +11,8 @@ from ..traces.page import COLOURS, new_figure
 from .checks import MixtureFit, correlation
 from .dbn import ALICE, BOB, MISSING
 from .entropy import MIXER_HITS, MODEL, MODEL_HITS, Assessment, Estimate
+from .result import Analysis
 from .series import Series
-from .whole import Analysis
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -6,7 +6,7 @@ from pathlib import Path
 from ..traces.page import Page
 from . import plots
 from .entropy import Estimate, Finding
-from .whole import Analysis
+from .result import Analysis
 
 _HOLDS = {True: "yes", False: "NO", None: "not tested"}
 _BITS_TESTED = {"raw": "As the hash gets them", "median_cut": "Cut at the median"}
@@ -69,14 +69,14 @@ def _trace(page: Page, analysis: Analysis, notes: Sequence[str]) -> None:
             "share and the channel's freedom allows: combinations of the columns, strongest first, or some "
             "of the columns themselves if they are few. Analysed here: "
             f"{'component 1' if taken == 1 else f'components 1 to {taken}'}. Eve is told each one's "
-            "predecessors in the row, and their entropies are added. The figures and checks are those of "
-            "component 1."
+            "predecessors in the row, and their entropies are added. The autocorrelation and the check of "
+            "reciprocity are means over single columns, as measured. The other figures and checks are those "
+            "of component 1."
         )
     for note in notes:
         page.paragraph(note)
-    caption = (
-        "Alice, Bob and the strongest Eve, lined up. The excerpt is raw key material: treat it as disclosed."
-    )
+    shown = "Alice, Bob and the strongest Eve, lined up" if analysis.ranked else "Alice and Bob"
+    caption = f"{shown}. The excerpt is raw key material: treat it as disclosed."
     page.figure(plots.traces(series, analysis.ranked), "traces", caption)
     figure = plots.correlations(series, analysis.ranked, checks.autocorrelation, checks.coherence_probes)
     page.figure(
@@ -169,9 +169,10 @@ def _key(page: Page, analysis: Analysis, ledger: Mapping[str, int]) -> None:
         ],
     )
     surprisal = (distilled.ledger.entropy - distilled.ledger.eve_share) / analysis.distilled.probes
+    part = " of the analysed components" * (analysis.series[0].components.shape[1] > len(analysis.series))
     page.paragraph(
         f"The ledger credits {surprisal:.2f} bits a probe against its worst Eve ({distilled.worst_eve}), "
-        f"where the min-entropy is {analysis.per_probe().bits:.2f}. They answer different questions. "
+        f"where the min-entropy{part} is {analysis.per_probe().bits:.2f}. They answer different questions. "
         "Surprisal is -log2 of the chance that Eve gave to what Alice really measured. Min-entropy looks "
         "only at her likeliest guess, so on the same levels it is the smaller: "
         f"{first.lowest().per_probe.bits:.2f} bits a row against the mixer's surprisal of "

@@ -106,5 +106,3 @@ def _lowest_reading(
             bits = sum(part.lowest().per_probe.bits for part in assessments) / reading[0].probes_per_row
             found.append((bits, reading, assessments))
     return min(found, key=lambda entry: entry[0])[1:]
-
-

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from cyclopts import Parameter, validators
 
@@ -49,6 +49,7 @@ def analyze(
     from ..analysis.settings import AnalysisSettings
     from ..experiments.analyze import analyze_trace
     from ..experiments.distill import load_key_settings
+    from .analysis_report import print_analysis
     from .bar import progress_bar
 
     with progress_bar() as advance:
@@ -62,7 +63,7 @@ def analyze(
             out=out,
             advance=advance,
         )
-    report(summary, as_json, _print_analysis)
+    report(summary, as_json, print_analysis)
 
 
 def randomness(
@@ -86,51 +87,10 @@ def randomness(
         How the bits are written, if the file does not show it. With bytes, each byte is one bit.
     """
     from ..analysis.randomness import read_bits, run_tests, summarize
+    from .analysis_report import print_tests
 
     sequence = read_bits(file, bits, spelling)
-    report(summarize(run_tests(sequence), len(sequence)), as_json, _print_tests)
-
-
-def _print_analysis(summary: dict[str, Any]) -> None:
-    from .layout import plain_console, table
-    from .trace_report import print_reading
-
-    print_reading(summary["reading"])
-    console = plain_console()
-    console.print("", summary["verdict"], sep="\n", style="bold")
-    failed = [check for check in summary["assumptions"] if check["holds"] is False]
-    for caution in [*summary["cautions"], *(f"Not met: {c['assumption']}: {c['found']}." for c in failed)]:
-        console.print(caution, style="yellow")
-    if by_eve := summary["min_entropy_by_eve"] | summary["min_entropy_by_subset"]:
-        figures = table("Min-entropy against", "bits a probe")
-        together = {"all together": summary["min_entropy_per_probe"]} if len(by_eve) > 1 else {}
-        for eves, bits in {"no Eve": summary["min_entropy_without_eves"], **by_eve, **together}.items():
-            figures.add_row(f"  {eves}", f"{bits:.2f}")
-        console.print("", figures, sep="\n")
-    console.print("", summary["advice"], sep="\n")
-    console.print(f"The report is {summary['report']}", soft_wrap=True)
-
-
-def _print_tests(summary: dict[str, Any]) -> None:
-    from rich.table import Table
-
-    from .layout import plain_console
-
-    tests = Table("Test", "p-value", "Result", box=None, pad_edge=False)
-    for name, p_value in summary["p_values"].items():
-        label = name.replace("_", " ") + (f" ({own})" if (own := summary["parameters"].get(name)) else "")
-        style = "red" if name in summary["failed"] else "dim" if p_value is None else None
-        tests.add_row(
-            label, "" if p_value is None else f"{p_value:.6f}", summary["results"][name], style=style
-        )
-    failed, lacking = len(summary["failed"]), len(summary["not_run"])
-    plain_console().print(
-        tests,
-        f"{summary['bits']:,} bits, at a significance of {summary['significance']}: "
-        f"{len(summary['p_values']) - failed - lacking} passed, {failed} failed, {lacking} lacked the data.",
-        "A pass shows no secrecy: anything passes after a hash.",
-        sep="\n",
-    )
+    report(summarize(run_tests(sequence), len(sequence)), as_json, print_tests)
 
 
 COMMANDS = (analyze, randomness)

@@ -13,9 +13,9 @@ from ..base import Advance, ignore_progress
 from ..keys import KeySettings
 from ..traces import RunFolder, TraceSettings
 from ..traces.stored import open_run
+from .distill import over_runs_own
 from .sources import load_trace, offset_notes, reading_summary
 from .summary import Summary, ledger_summary, threat_summary
-from .validation import validate
 
 FORMAT = 1
 
@@ -40,10 +40,7 @@ def analyze_trace(
     if run := open_run(files, reading):
         from .distill_run import distill_run  # a table should not wait for the nodes to load
 
-        keys = validate(
-            KeySettings, run.manifest.settings["keys"] | keys.model_dump(exclude_unset=True), str(files[0])
-        )
-        distiller = partial(distill_run, run, reading.feature)
+        keys, distiller = over_runs_own(keys, run), partial(distill_run, run, reading.feature)
     analysis = analyze(
         trace.alice,
         trace.bob,
@@ -59,7 +56,7 @@ def analyze_trace(
     )
     advance("writing the report", 0, 1)
     read = reading_summary(trace, offset_notes(analysis.distilled.findings, reading.shift_bob))
-    dropped = [f"Dropped {entry.rows:,} rows of {entry.file}: {entry.why}." for entry in trace.origin.dropped]
+    dropped = [f"Rows dropped that {own.why} ({own.file}): {own.rows:,}." for own in trace.origin.dropped]
     name, ledger = files[0].resolve(), ledger_summary(analysis.keyed.ledger)
     folder = RunFolder.create(out, f"{name.stem}-analysis", owners=())
     summary = {

@@ -9,6 +9,7 @@ from ..base import Settings
 from ..keys import KeySettings, distill
 from ..keys.protocol import decode_message
 from ..traces import RunFolder, TraceSettings, TranscriptWriter
+from ..traces.run import Run
 from ..traces.stored import open_run
 from .sources import load_trace, offset_notes, reading_summary
 from .summary import Summary, key_summary, likeness_summary, threat_summary
@@ -25,6 +26,12 @@ def load_key_settings(overrides: Sequence[str]) -> KeySettings:
     for override in overrides:
         apply_override(table, override)
     return validate(_Sections, table, "distill").keys
+
+
+def over_runs_own(keys: KeySettings, run: Run) -> KeySettings:
+    """A setting that was not given is the run's own."""
+    table = {"keys": run.manifest.settings["keys"] | keys.model_dump(exclude_unset=True)}
+    return validate(_Sections, table, str(run.folders[0])).keys
 
 
 def distill_trace(
@@ -45,8 +52,7 @@ def distill_trace(
         from ..nodes.messages import decode_public  # a table should not wait for the nodes to load
         from .distill_run import distill_run
 
-        own = {"keys": run.manifest.settings["keys"] | settings.model_dump(exclude_unset=True)}
-        settings, decode = validate(_Sections, own, str(files[0])).keys, decode_public
+        settings, decode = over_runs_own(settings, run), decode_public
         result = replace(distill_run(run, reading.feature, settings), probes=int(trace.is_paired.sum()))
     else:
         result = distill(trace.alice, trace.bob, trace.eves, times=trace.order, settings=settings)

@@ -2,8 +2,9 @@
 
 import codecs
 import re
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Literal
+from typing import BinaryIO, Literal
 
 import numpy as np
 
@@ -14,7 +15,10 @@ Spelling = Literal["ascii", "packed", "bytes"]
 
 _SEPARATORS = b' \t\r\n,;"'
 _NOT_A_BIT = re.compile(b"[^01%s]" % _SEPARATORS)
+_AS_FLOAT = re.compile(rb"(?<![\d.])([01])\.0*(?:[eE][+-]?0+)?(?![\d.])")  # as numpy.savetxt writes
+_REST_OF_NUMBER = re.compile(b"[^%s]{1,32}" % _SEPARATORS)
 _HEAD_BYTES = 4096
+_PATTERN_BYTES = 4
 _PIECE_BYTES = 2**22
 
 
@@ -25,13 +29,13 @@ def read_bits(path: Path, count: int | None = None, spelling: Spelling | None = 
     pieces, found, lines = [np.zeros(0, np.uint8)], 0, 1
     try:
         with path.open("rb") as file:
-            piece = file.read(_PIECE_BYTES)
-            spelling = spelling or _spelling(piece[:_HEAD_BYTES], path)
-            piece = piece.removeprefix(codecs.BOM_UTF8) if spelling == "ascii" else piece
-            while piece and found < (count or MOST_BITS + 1):
+            start = file.read(_PIECE_BYTES)
+            spelling = spelling or _spelling(start[:_HEAD_BYTES], path)
+            for piece in _pieces(start, file, is_text=spelling == "ascii"):
                 pieces.append(_decode(piece, spelling, path, lines))
                 found, lines = found + len(pieces[-1]), lines + piece.count(b"\n")
-                piece = file.read(_PIECE_BYTES)
+                if found >= (count or MOST_BITS + 1):
+                    break
     except OSError as error:
         raise InputError(f"cannot read {path} ({error.strerror})") from error
     if not found:
@@ -43,6 +47,16 @@ def read_bits(path: Path, count: int | None = None, spelling: Spelling | None = 
     return np.concatenate(pieces)[:count]
 
 
+def _pieces(start: bytes, file: BinaryIO, *, is_text: bool) -> Iterator[bytes]:
+    """Text is never cut within a number."""
+    piece = start.removeprefix(codecs.BOM_UTF8) if is_text else start
+    while following := file.read(_PIECE_BYTES):
+        rest = match[0] if is_text and (match := _REST_OF_NUMBER.match(following)) else b""
+        yield piece + rest
+        piece = following[len(rest) :]
+    yield piece
+
+
 def _spelling(head: bytes, path: Path) -> Spelling:
     if head.startswith(b"\x93NUMPY"):
         raise InputError(f"{path} is a NumPy file; save the bits with numpy.packbits(bits).tofile(...)")
@@ -50,7 +64,8 @@ def _spelling(head: bytes, path: Path) -> Spelling:
         return "bytes"
     letters = head.replace(b"\0", b"")
     printable = len(re.findall(rb"[ -~\t\r\n]", letters))
-    if not re.search(b"[01]", letters) or printable < 0.9 * len(letters) - 3 * (len(letters) > 16):
+    is_pattern = len(set(letters)) <= _PATTERN_BYTES and not re.search(b"[01]", letters)  # 0x55 prints as U
+    if is_pattern or printable < 0.9 * len(letters) - 3 * (len(letters) > 16):
         return "packed"
     if b"\0" in head and len(letters) > len(head) / 3:
         raise InputError(f"{path} looks like UTF-16 text; save it as UTF-8, or give --spelling packed")
@@ -62,9 +77,11 @@ def _decode(piece: bytes, spelling: Spelling, path: Path, first_line: int) -> Bi
     if spelling == "packed":
         return np.unpackbits(values)
     if spelling == "bytes":
-        if values.max() > 1:
+        if values.max(initial=0) > 1:
             raise InputError(f"{path} holds bytes other than 0 and 1; give --spelling packed or ascii")
         return values
+    if b"." in piece:
+        piece = _AS_FLOAT.sub(rb"\1", piece)
     if stray := _NOT_A_BIT.search(piece):
         line = first_line + piece.count(b"\n", 0, stray.start())
         raise InputError(

@@ -95,18 +95,30 @@ def test_every_spelling_gives_the_same_bits(tmp_path_factory, seed, separator, e
         assert read_bits(path, 101).tolist() == bits[:101].tolist()
 
 
+@pytest.mark.parametrize("form", ["%.18e", "%.1f", "%.2E"])
+@pytest.mark.parametrize("piece_bytes", [41, 2**22])
+def test_bits_that_were_saved_as_floats(form, piece_bytes, tmp_path, rng, monkeypatch):
+    monkeypatch.setattr("plsbench.analysis.randomness.bits._PIECE_BYTES", piece_bytes)
+    bits = rng.integers(0, 2, (50, 4))
+    np.savetxt(tmp_path / "bits", bits, form, ",")
+    assert read_bits(tmp_path / "bits").tolist() == bits.ravel().tolist()
+
+
 @pytest.mark.parametrize(
     ("content", "count", "message"),
     [
         (b"", None, "holds no bits"),
         (b"0101\n01x1\n", None, "line 2 holds 'x'"),
+        (b"1.0\n0.0\n10.0\n", None, "line 3 holds '.'"),
+        (b"1.0\n0.01\n", None, "line 2 holds '.'"),
         (b"9f01c3d2" * 20, None, "line 1 holds '9'"),
+        (b"q7XwZpLk+Tu9fRs2Hh8mVcYe4NbGaJd6KiEo3WxUyPQ=\n", None, "line 1 holds 'q'"),
         (("01" * 50).encode("utf-16"), None, "UTF-16"),
         (b"0101", 5, "fewer than the 5"),
         (b"0101", 0, "--bits must be"),
         (b"\xaa" * 6_300_000, None, "first ones with --bits"),
     ],
-    ids=range(7),
+    ids=range(10),
 )
 def test_what_is_not_bits_is_refused(tmp_path, content, count, message):
     (tmp_path / "bits").write_bytes(content)
