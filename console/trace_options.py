@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from cyclopts import Parameter
 
 if TYPE_CHECKING:
-    from ..traces import Trace, TraceSettings
+    from ..traces import TraceSettings
 
 
 @Parameter(name="*", group="Reading the trace")
@@ -80,11 +79,6 @@ class TraceOptions:
         from ..traces import TraceSettings
 
         return validate(TraceSettings, asdict(self), "the options")
-
-    def read(self, *files: Path) -> "Trace":
-        from ..experiments.sources import load_trace
-
-        return load_trace(*files, settings=self.settings())
 
 
 AS_NAMED = TraceOptions()

@@ -11,6 +11,7 @@ from .folder import RunFolder
 from .run import Run, is_run, read_run
 from .run.files import hidden
 from .settings import TraceSettings
+from .tables.arrow import of_floats
 from .tables.table import Table, expecting
 from .trace import Trace
 
@@ -19,7 +20,9 @@ _FORMAT_KEY, _FORMAT = b"plsbench_trace_format", b"1"
 
 
 def store_trace(trace: Trace, folder: RunFolder) -> None:
-    columns = {"time_s" if name == "time" else name: column for name, column in trace.columns().items()}
+    columns = {
+        "time_s" if name == "time" else name: of_floats(column) for name, column in trace.columns().items()
+    }
     schema = pa.schema([pa.field(name, pa.float64(), False) for name in columns], {_FORMAT_KEY: _FORMAT})
     draft = hidden(folder.path / TRACE_FILE)
     folder.new_file(draft.name).close()

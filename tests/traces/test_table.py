@@ -159,6 +159,20 @@ AMBIGUOUS = {
 }
 
 
+@pytest.mark.parametrize("first_day", [46095, 740055])
+@pytest.mark.parametrize("step_days", [1 / 200, 1 / 24, 1 / 8, 1, 7])
+def test_serial_dates_that_are_far_apart_are_never_taken_for_seconds(first_day, step_days, read):
+    content = rows_at(first_day + step_days * np.arange(9))
+    with pytest.raises(InputError, match="--time-unit s or --time-unit days"):
+        read(content)
+    assert read(content, time_unit="days").seconds == pytest.approx(8 * step_days * 86400)
+    assert read(content.replace("time", "time (s)")).seconds == pytest.approx(8 * step_days)
+
+
+def test_seconds_since_midnight_that_would_span_decades_need_no_option(read):
+    assert read(rows_at(range(36_000, 46_000))).seconds == 9999
+
+
 @pytest.mark.parametrize("option", AMBIGUOUS)
 def test_an_ambiguous_file_names_the_option_that_settles_it(option, read):
     content, settings, is_right = AMBIGUOUS[option]

@@ -13,7 +13,8 @@ from pyarrow import compute
 
 from ...base import InputError
 from ..settings import TableSettings
-from .cells import Spelling, as_floats
+from .arrow import as_floats
+from .cells import Spelling
 from .table import Column, Table, column_names, expecting, refuse_if_large, refuse_if_wide
 
 _COULD_COUNT_PROBES = 64

@@ -3,11 +3,11 @@
 import contextlib
 from dataclasses import dataclass
 
-import numpy as np
 import pyarrow as pa
 from pyarrow import compute
 
 from ...base import Floats, InputError
+from .arrow import as_floats
 
 MISSING = ("", "nan", "-nan", "na", "n/a", "#n/a", "null", "none", "-", "--", "\N{EN DASH}", "\N{EM DASH}")
 PADDING = ' \t\xa0"'
@@ -66,10 +66,6 @@ def decimal_mark(cells: pa.ChunkedArray) -> str | None:
         )
     ]
     return shown[0] if len(shown) == 1 else None
-
-
-def as_floats(cells: pa.ChunkedArray) -> Floats:
-    return np.asarray(cells.cast(pa.float64(), safe=False).to_numpy(), float)
 
 
 def _plain(cells: pa.ChunkedArray) -> pa.ChunkedArray:

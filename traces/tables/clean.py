@@ -12,6 +12,7 @@ import pyarrow as pa
 from pyarrow import compute
 from pyarrow import csv as arrow_csv
 
+from .arrow import as_floats
 from .cells import PADDING, Spelling
 from .dialect import Dialect
 from .header import is_comment
@@ -82,7 +83,7 @@ def _join(pieces: Iterator[pa.Table], is_numeric: list[bool], most_rows: int) ->
         if has_empty_row or rows + len(piece) > most_rows:
             return None
         for place, column in numbers.items():
-            column[rows : rows + len(piece)] = cells[place].to_numpy()
+            as_floats(cells[place], out=column[rows : rows + len(piece)])
         for place, chunks in texts.items():
             chunks += compute.utf8_trim(cells[place], PADDING).chunks
         rows += len(piece)

@@ -12,12 +12,14 @@ from numpy.typing import NDArray
 from pyarrow import compute
 
 from ...base import Floats, InputError
-from .cells import MISSING, as_floats
+from .arrow import as_floats
+from .cells import MISSING
 
 _DAY_S = 86_400
 _SECONDS_IN = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9, "days": float(_DAY_S)}
 _DAY_OF_1970 = (25_569, 719_529)  # as spreadsheets and as MATLAB count
 _CENTURY_DAYS = 36_525
+_LONGEST_CAMPAIGN_DAYS = 3653
 _SOME_DAY_S = 946_684_800  # for times of day without a date
 _STAMP = (
     r"^(?P<before>.*?)(?:(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d))?(?:[.,:](?P<fraction>\d+))?"
@@ -82,12 +84,6 @@ def unit_in_name(name: str) -> str | None:
     return unit if unit in _SECONDS_IN else None
 
 
-def could_be_days(values: Floats) -> bool:
-    """Whether they lie in the century from 1970, as a spreadsheet or MATLAB counts days."""
-    low, high = np.fmin.reduce(values, initial=np.inf), np.fmax.reduce(values, initial=-np.inf)
-    return any(day < low <= high < day + _CENTURY_DAYS for day in _DAY_OF_1970)
-
-
 def unit_of_values(values: Floats, where: str) -> str:
     """Seconds, unless the numbers are Unix times in a finer unit, or dates that count days."""
     sample = values[: 2**14]
@@ -97,18 +93,24 @@ def unit_of_values(values: Floats, where: str) -> str:
     for unit in ("ms", "us", "ns"):
         if 1e9 < sample[0] * _SECONDS_IN[unit] < 4e9:
             return unit
-    step = np.median(np.diff(sample))
-    could_be_dates = could_be_days(sample)
+    step, could_be_dates = np.median(np.diff(sample)), _could_be_dates(values)
     if could_be_dates and step < 9e-5:  # as seconds, over ten thousand probes in each
         return "days"
-    could_be_times_of_day = sample[0] > 0.1 and sample[-1] < 1 and step < 1e-3
     is_round = np.allclose(sample, np.round(sample, 6), rtol=0, atol=1e-9) and step > 9e-4
-    if ((could_be_dates and step < 0.05) or could_be_times_of_day) and not is_round:
+    could_be_times_of_day = sample[0] > 0.1 and sample[-1] < 1 and step < 1e-3 and not is_round
+    if could_be_dates or could_be_times_of_day:
         raise InputError(
-            f"{where}: times such as {sample[0]:.6f} could be seconds, or days as a spreadsheet counts them; "
-            "settle it with --time-unit s or --time-unit days"
+            f"{where}: times such as {sample[0]:.10g} could be seconds, or days as a spreadsheet counts "
+            "them; settle it with --time-unit s or --time-unit days"
         )
     return "s"
+
+
+def _could_be_dates(values: Floats) -> bool:
+    """Whether, as a spreadsheet or MATLAB counts days, they are a campaign in the century from 1970."""
+    low, high = np.nanmin(values), np.nanmax(values)
+    is_in_century = any(day < low and high < day + _CENTURY_DAYS for day in _DAY_OF_1970)
+    return bool(is_in_century and high - low < _LONGEST_CAMPAIGN_DAYS)
 
 
 def _clock_seconds(parts: pa.StructArray) -> tuple[Floats, int]:

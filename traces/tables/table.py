@@ -95,10 +95,6 @@ class Table:
             unit = clock.unit_of_values(values, where)
             if unit != "s":
                 self._note(f"{where}: read as dates that count in {unit}; --time-unit overrules that.")
-            elif clock.could_be_days(values):
-                self._note(
-                    f"{where}: read as seconds; if they are a spreadsheet's dates, give --time-unit days."
-                )
         return clock.from_numbers(values, unit)
 
     @cached_property

@@ -14,6 +14,7 @@ from pyarrow import csv as arrow_csv
 from ...base import InputError
 from ..settings import TableSettings
 from ..trace import Dropped
+from .arrow import of_texts
 from .cells import PADDING, Spelling, decimal_mark
 from .clean import read_clean
 from .dialect import ONE_COLUMN, SPACES, Dialect, find_dialect
@@ -28,7 +29,7 @@ def read_text(path: Path, settings: TableSettings) -> Table:
     dialect = find_dialect(path, _first_lines(path), settings.decimal)
     opening = dialect.opening
     names = names_of(path, opening)
-    sample = pa.chunked_array([[c for row in dialect.rows[opening.first_row :] for c in row]], pa.string())
+    sample = of_texts([cell for row in dialect.rows[opening.first_row :] for cell in row])
     usual = "comma" if dialect.separator in (";", ONE_COLUMN) else "point"
     spelling = Spelling(settings.decimal, decimal_mark(sample), usual)
     table = Table(path, names, [], settings, spelling)
