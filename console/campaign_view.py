@@ -7,30 +7,29 @@ from collections.abc import Iterator
 from datetime import timedelta
 from typing import Any
 
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
+from rich.progress import TaskProgressColumn
 
 from ..base import InputError
+from .bar import Bar
 from .layout import plain_console
-
-_REFRESH_S = 0.2
 
 
 class Terminal:
-    def __init__(self, bar: Progress, *, waits: bool) -> None:
-        self._bar, self._waits, self._task = bar, waits, bar.add_task("starting", total=None)
-        self._started, self._refreshed, self._left = time.monotonic(), 0.0, ""
+    def __init__(self, bar: Bar, *, waits: bool) -> None:
+        self._bar, self._waits = bar, waits
+        self._started, self._left = time.monotonic(), ""
 
     def tell(self, line: str, *, is_bad: bool = False) -> None:
         suffix = "" if self._bar.console.is_terminal or not self._left else f" ({self._left})"
         self._bar.console.print(line + suffix, style="yellow" if is_bad else None, soft_wrap=True)
 
     def advance(self, stage: str, done_s: float, total_s: float) -> None:
-        if (now := time.monotonic()) - self._refreshed < _REFRESH_S:
+        if not self._bar.is_due:
             return
         if done_s >= 1:  # at the pace so far, which counts calibrations and start-ups too
-            self._left = f"{_duration((now - self._started) * max(total_s - done_s, 0) / done_s)} left"
-        self._refreshed, description = now, f"{stage}  {self._left}"
-        self._bar.update(self._task, description=description, completed=done_s, total=total_s, refresh=True)
+            spent_s = time.monotonic() - self._started
+            self._left = f"{_duration(spent_s * max(total_s - done_s, 0) / done_s)} left"
+        self._bar.show(f"{stage}  {self._left}", done_s, total_s)
 
     def ask(self, prompt: str) -> None:
         if not self._waits:
@@ -47,18 +46,7 @@ class Terminal:
 
 @contextlib.contextmanager
 def open_terminal(*, waits: bool) -> Iterator[Terminal]:
-    console = plain_console(stderr=True)
-    columns = BarColumn(16), TaskProgressColumn(), TextColumn("{task.description}", markup=False)
-    # It refreshes from this thread only, because the nodes are forked while it is open.
-    with Progress(
-        *columns,
-        console=console,
-        auto_refresh=False,
-        transient=True,
-        disable=not console.is_terminal,
-        redirect_stdout=False,
-        redirect_stderr=False,
-    ) as bar:
+    with Bar(TaskProgressColumn()) as bar:
         yield Terminal(bar, waits=waits)
 
 

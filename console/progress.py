@@ -1,38 +1,21 @@
 """The live display of a run, on standard error."""
 
 import contextlib
-import time
 from collections.abc import Callable, Iterator
 
-from rich.progress import BarColumn, TextColumn
-from rich.progress import Progress as ProgressBar
-
 from ..nodes import Progress
-from .layout import plain_console
-
-_REFRESH_S = 0.1
+from .bar import Bar
 
 
 @contextlib.contextmanager
 def show_progress(duration_s: float | None) -> Iterator[Callable[[Progress], None]]:
     """Yields a function to call with the run's progress. It prints a line a block or notice, above a bar."""
-    console = plain_console(stderr=True)
-    columns = BarColumn(bar_width=16), TextColumn("{task.description}")
-    blocks_shown, notices_shown, alarms_shown, refreshed = 0, 0, 0, 0.0
-    # It refreshes from this thread only, because the nodes are forked while it is open.
-    with ProgressBar(
-        *columns,
-        console=console,
-        auto_refresh=False,
-        transient=True,
-        disable=not console.is_terminal,
-        redirect_stdout=False,
-        redirect_stderr=False,
-    ) as bar:
-        task = bar.add_task("starting (a first run compiles for about a minute)", total=duration_s)
+    blocks_shown, notices_shown, alarms_shown = 0, 0, 0
+    with Bar(text="starting (a first run compiles for about a minute)") as bar:
+        console = bar.console
 
         def watch(progress: Progress) -> None:
-            nonlocal blocks_shown, notices_shown, alarms_shown, refreshed
+            nonlocal blocks_shown, notices_shown, alarms_shown
             for block in progress.blocks[blocks_shown:]:
                 outcome = (
                     f"{block.key_bits:,} bits confirmed"
@@ -48,9 +31,8 @@ def show_progress(duration_s: float | None) -> Iterator[Callable[[Progress], Non
             for notice in progress.notices[notices_shown:]:
                 console.print(notice, soft_wrap=True)
             blocks_shown, notices_shown = len(progress.blocks), len(progress.notices)
-            if progress.sent and time.monotonic() - refreshed > _REFRESH_S:
-                refreshed = time.monotonic()
-                bar.update(task, completed=progress.air_seconds, description=_status(progress), refresh=True)
+            if progress.sent and bar.is_due:
+                bar.show(_status(progress), progress.air_seconds, duration_s)
 
         yield watch
 
