@@ -35,7 +35,8 @@ def reproduce(
     quick
         Use fewer trials, and the shipped models.
     data
-        For rsu-spoofing, a table of recorded vehicle tracks to test on as well.
+        For rsu-spoofing, a table of recorded vehicle tracks to test on as well. For ris-keys, a folder
+        that train ris-generators wrote, in place of the shipped models.
     """
     from .. import studies
     from .bar import progress_bar

@@ -12,6 +12,7 @@ from ...analysis.dbn.accuracy import Accuracy
 from ...analysis.entropy import assess
 from ...analysis.series import split_series
 from ...analysis.settings import AnalysisSettings
+from ...base import InputError
 from ...keys import Distilled, reduce
 from ...traces.page import Page, new_figure
 from ..study import Claim, Findings, Study
@@ -35,6 +36,8 @@ _PAPER_BITS = {
 
 
 def reproduce(study: Study) -> Findings:
+    if study.data:
+        raise InputError("dbn-entropy is simulated and uses no --data; for a trace, use plsbench analyze")
     with threadpool_limits(1):
         return _reproduce(study)
 

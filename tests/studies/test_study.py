@@ -49,6 +49,7 @@ def test_the_terminal_gets_the_claims_and_the_reports_path(capsys):
     [
         (["pilots"], "they are dbn-entropy"),
         (["rsu-spoofing", "--data", "absent.csv"], "no file or folder absent.csv"),
+        (["dbn-entropy", "--data", ".", "--out", "out"], "uses no --data"),
         (["rsu-spoofing", "--data", ".", "--out", "out"], "no tracks"),
     ],
 )
