@@ -51,7 +51,7 @@ def serve_air(scene: Scene, switchboard: Switchboard) -> None:
         for name, work in air.complete():
             end_s = (work.listen_ticks[-1] + work.window_samples) / scene.radio.sample_rate_hz
             pace.hold(end_s, name, air.hear(name, work))
-            pace.release(replies)
+            pace.release(replies)  # so that one node works while the next is served
         pace.release(replies)
 
 

@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 import msgspec
 import numpy as np
 
-from ..base import InputError, Ints
+from ..base import Ints
 from ..keys import BobEnd, Distilled, KeySettings, Likeness, discuss, reasons
 from ..keys.figures import compare
 from ..keys.messages import pack

@@ -89,7 +89,9 @@ class GeneratedBlock:
         real, imag, noise = rng.standard_normal((3, _TRIALS, 1))
         channel = RECEIVED_RMS * (np.hypot(real, imag) / np.sqrt(2) if self._keys.ris else real)
         symbols = _public_symbols("trials", _TRIALS)[..., None]
-        clean, noisy = (self._apply(0, symbols, values) for values in (channel, channel + noise * self._noise))
+        clean, noisy = (
+            self._apply(0, symbols, values) for values in (channel, channel + noise * self._noise)
+        )
         return clean.mean(axis=0), (clean - noisy).std(axis=0) + _FINEST_NOISE * clean.std() + 1e-9
 
 

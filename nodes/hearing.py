@@ -8,7 +8,7 @@ import numpy as np
 from ..base import Floats, InputError, Ints
 from ..calibration import phase_correction
 from ..models import BUILT_IN_FEATURES, product_power, two_way_product
-from ..radio import SUBCARRIERS, Reception
+from ..radio import SUBCARRIERS, KeyedReception, Reception
 from .messages import Frame, Measured
 from .settings import ALICE, BOB
 
@@ -54,8 +54,10 @@ def measure(hearing: Hearing, frame: Frame, feature: str) -> Measured:
 
 
 def as_measured(hearing: Hearing, frame: Frame, features: Floats) -> Measured:
-    found = hearing.found
-    columns = (features, found.csi[:, EVENLY_SPACED], found.noise)
+    found, csi = hearing.found, hearing.found.csi[:, EVENLY_SPACED]
+    if isinstance(found, KeyedReception):  # so that an injected signal cannot fake the Doppler either
+        csi = csi * np.sqrt(np.maximum(found.power[:, EVENLY_SPACED], 0) / (np.abs(csi) ** 2 + 1e-30))
+    columns = (features, csi, found.noise)
     return Measured(frame.first, frame.frequency_hz, *map(hearing.spread, columns))
 
 
@@ -64,9 +66,10 @@ def _features(hearing: Hearing, frame: Frame, name: str) -> Floats:
     theirs, own = frame.symbols(sender), frame.symbols(BOB if sender == ALICE else ALICE)
     if theirs is not None and own is not None:
         theirs, own = theirs[heard.window], own[heard.window]
-        return product_power(two_way_product(own, heard.symbols, phase_correction(heard.csi)), own, theirs)
+        correction = phase_correction(heard.csi)
+        keyed = heard.csi * correction if isinstance(heard, KeyedReception) else None
+        return product_power(two_way_product(own, heard.symbols, correction), own, theirs, keyed)
     features = np.asarray((BUILT_IN_FEATURES.get(name) or pkgutil.resolve_name(name))(heard))
-    is_power = np.all(np.isfinite(features) & (features >= 0))
-    if features.ndim != 2 or len(features) != len(heard.csi) or not is_power:
-        raise InputError(f"the feature {name} must return powers of zero or more, shaped (probes, columns)")
+    if features.ndim != 2 or len(features) != len(heard.csi) or not np.isfinite(features).all():
+        raise InputError(f"the feature {name} must return powers, finite and shaped (probes, columns)")
     return features.astype(np.float32)

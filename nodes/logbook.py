@@ -1,4 +1,4 @@
-"""What a node writes of each frame to the run's folder. docs/results.md describes the columns."""
+"""What a node writes of each frame to the run's folder. docs/recording.md describes the columns."""
 
 import time
 from collections import deque

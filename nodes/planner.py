@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..base import Flags
+from ..base import Flags, InputError
 from ..keys import reasons
 from ..keys.reduction import (
     HALF_WIDTH_ROWS,
@@ -112,6 +112,8 @@ class Planner:
             return barren
         log, measured = self._log, self._log.between(BOB, fresh)
         is_heard = measured.is_heard
+        if measured.features[is_heard].mean() < 0:
+            raise InputError("probing.feature must return powers, and these are negative on average")
 
         # History steadies the Doppler, but a channel that has just slowed must not live on it.
         recent = self._doppler(fresh)

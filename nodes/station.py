@@ -39,10 +39,11 @@ class Station:
         self._uplink = UplinkWatch(setup) if name == ALICE and setup.schedule.uplink else None
         self._forger = Forger(setup) if attack and not attack.software and name == setup.eves[0] else None
         self._software = SoftwareEve(setup) if attack and attack.software and name in SENDERS else None
-        self._frequency_hz = setup.schedule.radio.frequency_hz
 
     def send(self, frame: Frame) -> None:
         """The probes, then the uplink pilots, which come after them in a live frame."""
+        if not self._radio.is_live:  # a live one is given its bursts long before it may retune
+            self.prober.tune(frame)
         ticks, bursts = self._probes(frame)
         self._radio.send(self.prober.own_ticks(ticks), bursts)
         name, slots = self._setup.name, self._schedule.slots(frame.sequence)
@@ -62,17 +63,14 @@ class Station:
         is_attacked, peer = frame.attack_db is not None, BOB if self._setup.name == ALICE else ALICE
         tamper = partial(self._mix_in, frame) if self._software and is_attacked else None
         hearings = self.prober.listen(frame, self._secret(peer, frame), tamper, self._deafness(frame))
-        for sender, hearing in hearings.items() if not is_attacked else ():
-            if self._forger:
-                self._forger.remember(sender, hearing.found)
-            if self._software:
-                self._software.learn(sender, hearing.found)
-        verdicts = []
+        if not is_attacked and (forger := self._software.forger if self._software else self._forger):
+            for sender, hearing in hearings.items():
+                forger.remember(sender, hearing.found)
+        verdicts: list[Verdicts] = []
         if self._watch:
-            if frame.frequency_hz != self._frequency_hz:
-                self._watch.forget_floor()
-            verdicts += self._watch.judge(hearings[peer])
-        self._frequency_hz = frame.frequency_hz
+            verdicts, is_clean = self._watch.judge(hearings[peer], frame.frequency_hz)
+            if not is_clean.all():
+                hearings[peer] = hearings[peer].keeping(is_clean)
         if self._uplink and (slots := self._schedule.slots(frame.sequence)):
             verdicts += self._judge_uplink(self._uplink, slots, frame)
         if self._logbook:
@@ -111,10 +109,10 @@ class Station:
         forged = [
             shift_carrier(self._forger.probes(sender, frame), offsets.get(sender, 0)) for sender in SENDERS
         ]
-        is_sent = is_deaf if (is_deaf := self._deafness(frame)) is not None else slice(None)
-        return ticks[is_sent].ravel(), np.stack(forged, axis=1)[is_sent].reshape(
-            -1, self._schedule.burst_ticks
-        )
+        bursts = np.stack(forged, axis=1)
+        if (is_deaf := self._deafness(frame)) is not None:
+            ticks, bursts = ticks[is_deaf], bursts[is_deaf]
+        return ticks.ravel(), bursts.reshape(-1, self._schedule.burst_ticks)
 
     def _deafness(self, frame: Frame) -> np.ndarray | None:
         if self._forger and frame.attack_db is not None and self._radio.is_live:
@@ -136,6 +134,7 @@ class Station:
 
     def _mix_in(self, frame: Frame, sender: str, windows: Complexes, start: int) -> Complexes:
         assert self._software
+        self._software.aim(windows)
         return self._software.mix(windows, self._software.forger.probes(sender, frame), start)
 
     def _keys(self, frame: Frame) -> dict[str, bytes]:

@@ -9,7 +9,7 @@ from scipy import fft
 
 from ...base import Complexes, Floats
 
-_SPARE_WAVES = 2  # to mend two close paths that were first taken for one
+_SPARE_WAVES = 5  # to mend two close paths that were first taken for one
 _STEPS_A_WAVE, _LAST_STEPS = 2, 6
 _PEAK_OVER_NOISE = 3.0  # nepers above the logarithm of the element count, where noise alone peaks
 _DAMPING = 1e-3

@@ -39,10 +39,8 @@ def report(study: Study) -> list[Claim]:
     _plot_gaps(study, eigenvalues)
     _plot_map(study)
     ours = 2 * float(gap_bits(_ratio(model)))
-    paper = f"{paper_gap_bits(model, eigenvalues):.1f} bits by eq. 42"
-    return [
-        Claim("The mutual-information gap is positive at 25 m (eq. 9)", paper, f"{ours:.1f} bits", ours > 0)
-    ]
+    found = f"{ours:.1f} bits; its own eq. 42 gives {paper_gap_bits(model, eigenvalues):.1f}"
+    return [Claim("There is a mutual-information gap at 25 m (eq. 9)", "above 0", found, ours > 0)]
 
 
 def _ratio(model: RisModel) -> float:
@@ -73,10 +71,11 @@ def _plot_gaps(study: Study, eigenvalues: Floats) -> None:
         axes.plot(distances_m, 2 * gap_bits(share * ratios), label=label)
     axes.set(xscale="log", xlabel="Distance to the surface, m", ylabel="Bits a complex realisation")
     axes.set_xticks([2, 5, 10, 25, 50], ["2", "5", "10", "25", "50"])
+    axes.minorticks_off()
     axes.legend(frameon=False)
     caption = (
-        "The gap, with the same noise in every receiver. Eq. 42 treats the channel to the surface as one "
-        "Gaussian over all angles. A snapshot holds ten plane waves, and an Eve who uses that leaves less."
+        "The mutual-information gap, with the same noise in every receiver. The dashed line is the paper's "
+        "formula as printed. The others are log2((1 + r) / 2), for an Eve with r times Alice's noise."
     )
     study.page.figure(figure, "gap", caption)
 

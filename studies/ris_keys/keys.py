@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import numpy as np
-
 from ...models.ris.record import SWEPT_SNRS_DB
 from ...traces.page import COLOURS, Page, new_figure
 from ..study import Claim
