@@ -94,7 +94,7 @@ def _print_sweep(summary: dict[str, Any]) -> None:
 
     console = plain_console()
     counts = [f"{summary[state]:,} {state}" for state in ("done", "failed", "left") if summary[state]]
-    console.print(f"{summary['points']:,} points: {', '.join(counts)}.", style="bold")
+    console.print(f"Points: {', '.join(counts)}.", style="bold")
     if "report" not in summary:
         console.print(f"Folder: {summary['out']}", soft_wrap=True)
         return

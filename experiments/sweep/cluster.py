@@ -1,12 +1,14 @@
 """Doing jobs on Dask: on this machine, or on a cluster that is already there."""
 
+import asyncio
 import contextlib
 import logging
 import queue
+import re
 import secrets
 import tempfile
 from collections.abc import Generator, Iterator, Mapping
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from importlib import metadata
 from itertools import islice
 from pathlib import Path
@@ -15,7 +17,7 @@ from typing import Any
 import dask.config
 import msgspec
 from dask.system import CPU_COUNT
-from distributed import Client, KilledWorker, LocalCluster
+from distributed import Client, KilledWorker, LocalCluster, Security, connect
 
 from ...base import InputError, RunError
 from ...base.extras import install_advice
@@ -23,6 +25,7 @@ from .job import Job, Result
 from .worker import do_point, end_sweep
 
 _LOOPBACK = "127.0.0.1"
+_ADDRESS = re.compile(r"((tcp|tls|wss?)://)?([\w.-]+|\[[\da-f:]+\]):(?P<port>\d{1,5})")
 _MOST_IN_HAND = 2_000
 _CONNECT_S = 10
 _POLL_S = 1.0
@@ -32,6 +35,10 @@ _LOCAL = {
     "distributed.worker.http.routes": [],
     "distributed.worker.profile.enabled": False,
 }
+
+
+class _SchedulerFile(msgspec.Struct):
+    address: str
 
 
 @contextlib.contextmanager
@@ -60,16 +67,16 @@ def local_cluster(workers: int | None) -> Iterator[Any]:
 @contextlib.contextmanager
 def existing_cluster(scheduler: str) -> Iterator[Any]:
     """A client, from an address or from the file that `dask scheduler --scheduler-file` writes."""
-    where = {"scheduler_file" if Path(scheduler).is_file() else "address": scheduler}
-    if "address" in where and ":" not in scheduler:
-        raise InputError(f"--scheduler {scheduler} should be an address, such as tcp://HOST:8786, or a file")
+    address = _address_of(scheduler)
     try:
-        client = Client(**where, timeout=_CONNECT_S, set_as_default=False)
-    except (OSError, ValueError, TypeError, KeyError) as error:
+        with ThreadPoolExecutor() as thread:  # in a notebook, this one already runs an event loop
+            thread.submit(asyncio.run, asyncio.wait_for(_greet(address), _CONNECT_S)).result()
+    except (OSError, TypeError) as error:  # the second: tls:// without a certificate
         raise InputError(
-            f"no Dask scheduler answers at {scheduler} ({error}); start one, or leave out --scheduler"
+            f"no Dask scheduler answers at {address} ({str(error) or 'timed out'}); give the address that it "
+            "printed at its start, or leave out --scheduler"
         ) from error
-    with client:
+    with Client(address, timeout=_CONNECT_S, set_as_default=False) as client:
         _check_versions(client)
         yield client
 
@@ -107,6 +114,22 @@ def do_jobs(
             with contextlib.suppress(OSError):
                 client.cancel(list(in_hand))
                 client.run(end_sweep, sweep, on_error="ignore")
+
+
+def _address_of(scheduler: str) -> str:
+    address = scheduler
+    with contextlib.suppress(OSError, msgspec.DecodeError):
+        address = msgspec.json.decode(Path(scheduler).read_bytes(), type=_SchedulerFile).address
+    if not (match := _ADDRESS.fullmatch(address)) or not 0 < int(match["port"]) < 2**16:
+        raise InputError(
+            f"--scheduler {scheduler} should be an address, such as tcp://HOST:8786, or a scheduler file"
+        )
+    return address
+
+
+async def _greet(address: str) -> None:
+    """Dask's client would wait for ever at a port that is open and silent, such as the dashboard's."""
+    (await connect(address, **Security().get_connection_args("client"))).abort()
 
 
 def _result_of(future: Any) -> Result:

@@ -60,7 +60,7 @@ def run_sweep(
             key: replace(p.job, keep_in=str(out.resolve() / KEPT) if keep else None)
             for key, p in left.items()
         }
-        stage, done = f"{len(left):,} of {len(sweep.points):,} points to do", 0
+        stage, done = f"points to do: {len(left):,} of {len(sweep.points):,}", 0
         try:
             if jobs:
                 advance(stage, done, len(jobs))

@@ -114,6 +114,8 @@ def test_a_point_is_new_once_its_trace_or_its_model_changes(write_trace):
         ),
         ("sim-office --workers 2 --scheduler tcp://127.0.0.1:1", "a cluster has its own"),
         ("sim-office --scheduler nowhere.json", "should be an address"),
+        ("sim-office --scheduler a.csv", "or a scheduler file"),
+        ("sim-office --scheduler http://127.0.0.1:8787", "should be an address"),
         ("sim-office --out a.csv", "already in use"),
         ("sim-snr sim-office", "is a whole sweep"),
         ("a.csv", "write distill or analyze before"),

@@ -248,10 +248,13 @@ def test_what_was_done_outlasts_the_scheduler(cluster, write_trace, monkeypatch)
     assert list(pd.read_csv(OUT / "points.csv")["status"]) == ["done", "left"]
 
 
-def test_a_scheduler_that_is_not_there_is_named(monkeypatch):
+@pytest.mark.parametrize("is_listening", [False, True])
+def test_a_scheduler_that_is_not_there_is_named(is_listening, monkeypatch):
     monkeypatch.setattr(clusters, "_CONNECT_S", 0.5)
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
+        if is_listening:
+            deaf.listen()
         with pytest.raises(InputError, match=r"no Dask scheduler answers at 127\.0\.0\.1"):
             run_sweep(load_sweep("sim-snr"), OUT, scheduler=f"127.0.0.1:{deaf.getsockname()[1]}")
     assert not OUT.exists()
