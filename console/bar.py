@@ -52,7 +52,9 @@ class Bar(Progress):
 @contextlib.contextmanager
 def progress_bar() -> Iterator[Advance]:
     """For work in stages. Where there is no terminal, each prints a line as it starts."""
-    with Bar(TaskProgressColumn(), TimeRemainingColumn(), catch_stderr=True) as bar:
+    time_left = TimeRemainingColumn()
+    time_left.max_refresh = None  # or a new stage would keep the last one's figure
+    with Bar(TaskProgressColumn(), time_left, catch_stderr=True) as bar:
         current = ""
 
         def advance(stage: str, done: float, total: float) -> None:

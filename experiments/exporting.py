@@ -19,6 +19,8 @@ from .sources import load_trace
 
 Format = Literal["csv", "mat"]
 
+_NOT_WRITTEN = (".xlsx", ".xls", ".ods", ".tsv", ".txt", ".json", ".parquet", ".npy", ".npz", ".h5", ".hdf5")
+
 
 def export(
     *sources: Path,
@@ -29,7 +31,10 @@ def export(
 ) -> dict[str, Any]:
     """`out` is a new folder, or one new file if it ends in .csv or .mat. No key is exported."""
     settings = settings or TraceSettings()
-    ending = out.suffix.lower()[1:] if out and out.suffix.lower() in (".csv", ".mat") else None
+    suffix = out.suffix.lower() if out else ""
+    if suffix in _NOT_WRITTEN:
+        raise InputError(f"export writes no {suffix} file; give --out a .csv or .mat file, or a folder")
+    ending = suffix[1:] if suffix in (".csv", ".mat") else None
     if to and ending and to != ending:
         raise InputError(f"--to {to} and the name {out} disagree; change one")
     is_matlab = "mat" in (to, ending)

@@ -167,3 +167,10 @@ def test_iq_in_the_wrong_format_does_not_pass_in_silence(tmp_path, rng):
         for name in ("ci16", "cu8", "ci8")
     }
     assert [len(found) for found in notes.values()] == [0, 1, 1]
+
+
+def test_a_name_in_a_format_that_export_lacks_does_not_become_a_folder(tmp_path, capsys):
+    (tmp_path / "a.csv").write_text("alice,bob\n1,2\n")
+    assert main(["export", str(tmp_path / "a.csv"), "--out", str(tmp_path / "a.XLSX")]) == 2
+    assert "writes no .xlsx file" in capsys.readouterr().err
+    assert not (tmp_path / "a.XLSX").exists()

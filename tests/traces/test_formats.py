@@ -1,5 +1,6 @@
 """Workbooks, arrays and IQ, each written by another library than the one that reads it."""
 
+import zipfile
 from datetime import datetime, timedelta
 
 import h5py
@@ -155,3 +156,21 @@ def test_bad_iq_is_named(name, content, message, tmp_path):
     (tmp_path / name).write_bytes(content)
     with pytest.raises(InputError, match=message):
         read_iq(tmp_path / name)
+
+
+def test_an_opendocument_sheet(tmp_path):
+    rows = [
+        [("string", "string-value", name) for name in ("Time", "Alice", "Bob")],
+        [("date", "date-value", "2026-03-13T23:59:59"), ("float", "value", -60.25), ("float", "value", -61)],
+        [("date", "date-value", "2026-03-14T00:00:00.5"), ("float", "value", -59), ("float", "value", -58)],
+    ]
+    cell = '<table:table-cell office:value-type="{}" office:{}="{}"/>'
+    body = "".join(
+        f"<table:table-row>{''.join(cell.format(*c) for c in row)}</table:table-row>" for row in rows
+    )
+    with zipfile.ZipFile(tmp_path / "a.ods", "w") as file:
+        file.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        file.writestr("META-INF/manifest.xml", "<manifest/>")
+        file.writestr("content.xml", f'<table:table table:name="Run">{body}</table:table>')
+    trace = read_trace(tmp_path / "a.ods")
+    assert (trace.time_s.tolist(), trace.alice.ravel().tolist()) == ([0, 1.5], [-60.25, -59])
