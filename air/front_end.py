@@ -1,5 +1,7 @@
 """One radio's flaws: its crystal, filters, mixers and converter."""
 
+import math
+
 import numpy as np
 
 from ..base import Complexes, Floats, Ints, db_to_power, kernel
@@ -79,7 +81,7 @@ class FrontEnd:
         drift_db = self._settings.gain_drift_db * np.sin(self._gain_rate * times_s + self._gain_phase)
         return _convert(
             windows,
-            self._rng.standard_normal((len(windows), 2 * windows.shape[1]), np.float32),
+            _normal_pairs(self._rng, windows.shape),
             np.sqrt(noise_power / 2),
             gain * np.sqrt(db_to_power(self._gain_db + drift_db)),
             complex(self._receive_image),
@@ -92,6 +94,22 @@ class FrontEnd:
         memory = np.exp(-_PHASE_KNOT_SAMPLES / self._radio.sample_rate_hz / _PHASE_NOISE_TIME_S)
         draws = self._rng.standard_normal((len(samples), knots), np.float32)
         _jitter_phase(samples, draws, np.radians(self._settings.phase_noise_rms_deg), memory)
+
+
+def _normal_pairs(rng: np.random.Generator, shape: tuple[int, ...]) -> Floats:
+    """Standard normal float32 (2, *shape), by Box and Muller. It takes half the time of numpy's own."""
+    pairs = (
+        rng.bit_generator.random_raw(math.prod(shape)).view(np.uint32).astype(np.float32).reshape(2, *shape)
+    )
+    size, angle = pairs
+    size += np.float32(0.5)
+    size *= np.float32(2**-32)
+    np.sqrt(np.multiply(np.log(size, out=size), np.float32(-2), out=size), out=size)
+    angle *= np.float32(2 * np.pi / 2**32)
+    sine = np.sin(angle)
+    np.multiply(np.cos(angle, out=angle), size, out=angle)
+    size *= sine
+    return np.asarray(pairs)
 
 
 def _filter_response(shape_db: Floats, frequencies: Floats) -> Complexes:
@@ -143,14 +161,14 @@ def _jitter_phase(samples: Complexes, draws: Floats, rms: float, memory: float) 
 def _convert(
     windows: Complexes, noise: Floats, noise_rms: float, gains: Floats, image: complex, dc: complex, bits: int
 ) -> Ints:
-    counts = np.empty(noise.shape, np.int16)
+    counts = np.empty((len(windows), 2 * windows.shape[1]), np.int16)
     top, step = np.float32(2 ** (bits - 1)), np.float32(FULL_SCALE_COUNTS / 2 ** (bits - 1))
     rms, mirror, offset = np.float32(noise_rms), np.complex64(image), np.complex64(dc * top)
     for row in range(len(windows)):
         gain = np.float32(gains[row] * top)
         for i in range(windows.shape[1]):
-            real = gain * (windows[row, i].real + rms * noise[row, 2 * i])
-            imag = gain * (windows[row, i].imag + rms * noise[row, 2 * i + 1])
+            real = gain * (windows[row, i].real + rms * noise[0, row, i])
+            imag = gain * (windows[row, i].imag + rms * noise[1, row, i])
             in_phase = real + mirror.real * real + mirror.imag * imag + offset.real
             quadrature = imag + mirror.imag * real - mirror.real * imag + offset.imag
             counts[row, 2 * i] = step * min(max(np.rint(in_phase), -top), top - np.float32(1))

@@ -39,6 +39,7 @@ class Director:
         controls = ["attack", "eve_power_db"] * self._is_switchable + ["eve_position_m"] * self._can_move
         self._show = KeyShow(experiment, label, controls, is_replay=bool(recording))
         self._events = LineWriter(folder.path / EVENTS)
+        self._unsaved: list[dict[str, object]] = []
         self._shown_at, self._began_at = -SHOW_PERIOD_S, 0.0
         self._positions: dict[str, Move] = {}
         self.moves: deque[Move] = deque()
@@ -63,9 +64,11 @@ class Director:
         for request in self._stage.requests() if self._stage else ():
             self._heed(request, progress)
         events, progress.events = progress.events, []
-        if events:
+        self._unsaved += [event | {"unix_s": time.time()} for event in events]
+        if self._unsaved:
             with contextlib.suppress(OSError):  # a full disk must not end the run, and the nodes report it
-                self._events.add(event | {"unix_s": time.time()} for event in events)
+                self._events.add(self._unsaved)
+                self._unsaved.clear()
         if self._stage:
             self._show.add(events, progress.moments)
             progress.moments.clear()

@@ -25,9 +25,9 @@ def recorded_snapshots(folder: Path) -> Iterable[Mapping[str, Any]]:
 
         return roadside.recorded_snapshots(run)
     experiment = validate(Experiment, run.manifest.settings, str(folder))
-    if not (events := run.events()):
-        raise InputError(f"{folder} is only a part of a run; give the folder from Alice's host")
-    if (end_s := max(event["time_s"] for event in events)) > _LONGEST_S:
+    run.check_has_events()
+    events = run.events()
+    if (end_s := max((event["time_s"] for event in events), default=0)) > _LONGEST_S:
         raise InputError(
             f"{folder} holds {end_s / 3600:.1f} hours, and the dashboard plays up to {_LONGEST_S // 3600}"
         )

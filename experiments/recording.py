@@ -62,6 +62,7 @@ class Recording:
         return {number: first_probe for number, first_probe in begun.items() if number in probed}
 
     def check(self, experiment: Experiment) -> None:
+        self.run.check_has_events()
         for name in experiment.nodes:
             if self.run.recordings(name):
                 continue

@@ -26,6 +26,8 @@ def load_replay(folders: Sequence[Path], overrides: Sequence[str] = ()) -> tuple
     before, after = _on_the_air(recorded), _on_the_air(experiment)
     if changed := [name for name in before if before[name] != after[name]]:
         raise InputError(f"a replay cannot change what was on the air, and {changed[0]} would")
+    if experiment.duration_s > recorded.duration_s:
+        raise InputError(f"{source} lasted only {recorded.duration_s:g} s; give a shorter duration")
     recording.check(experiment)
     return experiment, recording
 

@@ -154,6 +154,11 @@ def _replay_sessions(
     progress: Progress,
     probe: Callable[[int], None],
 ) -> None:
+    for event in recording.run.events():
+        if event["event"] == "unwritten":
+            progress.tell(
+                f"from about {event['time_s']:.1f} s, {event['node']}'s record has gaps: {event['cause']}"
+            )
     for number, first_probe in recording.sessions.items():
         if testbed.is_interrupted or first_probe >= experiment.duration_s * experiment.probing.rate_hz:
             return

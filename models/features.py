@@ -27,9 +27,15 @@ def two_way_product(sent: Complexes, received: Complexes, phase_correction: Comp
     return np.asarray(sent * received * phase_correction)
 
 
-def product_power(product: Complexes, sent: Complexes, peer_sent: Complexes) -> Floats:
-    """The channel's part of the product. Eve knows both symbols, so they must not count as randomness."""
-    return np.asarray(np.abs(product / (sent * peer_sent)) ** 2)
+def product_power(
+    product: Complexes, sent: Complexes, peer_sent: Complexes, keyed: Complexes | None = None
+) -> Floats:
+    """The channel's part of the product. Eve knows both symbols, so they must not count as randomness.
+
+    Against the `keyed` estimate, in the product's phase, what was injected into either averages to nothing.
+    """
+    channel = product / (sent * peer_sent)
+    return np.asarray((channel * (channel if keyed is None else keyed).conj()).real)
 
 
 BUILT_IN_FEATURES: dict[str, Feature] = {"rssi": rssi_power, "csi": csi_power}

@@ -1,7 +1,7 @@
 """What a node heard of one sender in one frame, and the measurements that a key is made from."""
 
 import pkgutil
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -31,6 +31,8 @@ class Hearing:
     windows: np.ndarray
     peak: Floats
     """(probes,): the largest I or Q in each window, as it left the converter."""
+    out_of_turn: Ints = field(default_factory=lambda: np.zeros(0, int))
+    """The windows that held a probe of the sender's with another sequence number, as a replay has."""
     is_settled: bool = True
     """False while the radios may not all have reached a new frequency."""
 

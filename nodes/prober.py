@@ -41,14 +41,17 @@ class Prober:
     def own_ticks(self, ticks: Ints) -> Ints:
         return self._clock.own_ticks(ticks)
 
-    def listen(
-        self, frame: Frame, secret: Complexes | None, tamper: Tamper | None, is_deaf: np.ndarray | None = None
-    ) -> Hearings:
-        """`secret` is that of the peer's probes. `is_deaf` marks those that the node's own bursts drown."""
+    def tune(self, frame: Frame) -> None:
         if frame.frequency_hz != self._frequency_hz:
             self._radio.tune(frame.frequency_hz)
             self._frequency_hz = frame.frequency_hz
             self._settled_from = frame.first + math.ceil(_HOP_S * self._schedule.probing.rate_hz)
+
+    def listen(
+        self, frame: Frame, secret: Complexes | None, tamper: Tamper | None, is_deaf: np.ndarray | None = None
+    ) -> Hearings:
+        """`secret` is that of the peer's probes. `is_deaf` marks those that the node's own bursts drown."""
+        self.tune(frame)
         if not self.is_locked:
             self._search(frame)
         hearings = self._hear(frame, secret, tamper, is_deaf)
@@ -104,11 +107,14 @@ class Prober:
             found = receive_probes(windows, schedule.has_symbols, schedule.guard.is_keyed)
             is_theirs = found.sender == SENDERS.index(sender)
             is_in_turn = is_theirs & (found.sequence == sequence[found.window] % 2**SEQUENCE_BITS)
+            strays = found.window[is_theirs & ~is_in_turn]
             found = found[is_in_turn if is_deaf is None else is_in_turn & ~is_deaf[found.window]]
             found = self._estimate(
                 corrections.flatten(found) if corrections else found, sender, frame, secret
             )
-            hearings[sender] = Hearing(sender, frame.sequence, found, starts[slot], margin, windows, peak)
+            hearings[sender] = Hearing(
+                sender, frame.sequence, found, starts[slot], margin, windows, peak, strays
+            )
             if len(found.window):
                 self.offsets_subcarriers[sender] = float(np.median(found.offset_subcarriers))
                 if slot == 0:

@@ -20,6 +20,7 @@ _WIDEST_MARGIN = 2048
 _FIRST_FRAME_S = 0.02  # short, since the clocks are not yet in step
 _FRAME_S = 0.5
 _NOTICE_S = 0.5
+_FEWEST_FOR_NOISE = 8
 _LONGEST_FRAME = 1000
 _UNGUARDED = GuardSettings(detectors=())
 
@@ -123,6 +124,11 @@ class Schedule:
         return max(round(self.guard.window_s * self.probing.rate_hz), 1)
 
     @property
+    def noise_span(self) -> int:
+        """The probes behind each verdict on the noise."""
+        return max(self.window, _FEWEST_FOR_NOISE)
+
+    @property
     def uplink_burst_ticks(self) -> int:
         return uplink_length(self.uplink.pilot_length) if self.uplink else 0
 
@@ -145,7 +151,7 @@ class Schedule:
         if not self.guard.detectors:
             return 0
         looks = self.uplink.looks if self.uplink and set(self.guard.detectors) != {KEYED} else 1
-        return self._probes_in(self.guard.lookback_s) + self.window * looks
+        return self._probes_in(self.guard.lookback_s) + max(self.window * looks, self.noise_span)
 
     def alarm_log(self) -> AlarmLog:
         return AlarmLog(self._probes_in(self.guard.lookback_s), self._probes_in(self.guard.clear_s))

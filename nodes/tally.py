@@ -62,7 +62,8 @@ class Tally:
     def add_losses(self, name: str, losses: Losses) -> None:
         progress = self._progress
         if losses.cause and not progress.losses.get(name, Losses()).cause:
-            progress.tell(f"{name} cannot write all of its log: {losses.cause}")
+            progress.notices.append(f"{name} cannot write all of its log: {losses.cause}")
+            progress.note("unwritten", node=name, cause=losses.cause)
         progress.losses[name] = self._earlier_losses.get(name, Losses()) + losses
 
     def add_block(self, report: BlockClosed | BobClosed) -> None:

@@ -22,7 +22,10 @@ class KeyedReception(Reception):
     """Its `csi` and `noise` are those of the keyed symbols alone."""
 
     shared_power: Floats
-    """(probes, 52): what the two keyed symbols have in common, which noise of any level does not raise."""
+    """(probes, 52): what the two keyed symbols have in common, which noise of any level does not raise.
+
+    It can dip below zero in a fade. Cutting it off there would let an injected signal's envelope through.
+    """
     public_noise: Floats
     """Between the two training symbols."""
     trap: Floats
@@ -84,7 +87,7 @@ def _compare(
             second = data[row, 2, k] * np.conj(secret[row, 1, k] * training[k])
             mean, gap = (first + second) * np.float32(0.5), (first - second) * np.float32(0.5)
             whole, stray = mean.real**2 + mean.imag**2, gap.real**2 + gap.imag**2
-            csi[row, k], power[row, k] = mean, max(whole - stray, np.float32(0.01) * whole)
+            csi[row, k], power[row, k] = mean, whole - stray
             spread += stray
             energy += whole + public[row, k].real ** 2 + public[row, k].imag ** 2
             overlap += mean * np.conj(public[row, k])

@@ -5,13 +5,13 @@ the offset is (Schmidl and Cox). The shift of its pattern across the subcarriers
 """
 
 from dataclasses import dataclass, fields, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 
-from ..base import Complexes, Flags, Floats, Ints, kernel, power_to_db
+from ..base import Complexes, Flags, Floats, Ints, db_to_power, kernel, power_to_db
 from .waveform import FFT_SIZE, GUARD, KEYED_SYMBOLS, SUBCARRIERS, TRAINING, burst_length, read_headers
 
 MAX_OFFSET_SUBCARRIERS = 10
@@ -25,6 +25,7 @@ _REPETITION_THRESHOLD = 0.35
 _PATTERN_THRESHOLD = 0.45
 _SEARCH_HOP = 96  # less than the gap between bursts, so that a loud one cannot mask its neighbour
 _LARGEST_DELAY = 20
+_TIMING_SLACK = 3
 _TONE_SHARE = 0.25  # no channel puts this much of a probe on one subcarrier
 
 
@@ -58,13 +59,12 @@ class Reception:
 
     @property
     def rssi_dbfs(self) -> Floats:
-        return power_to_db(self.power.mean(axis=1))
+        return power_to_db(np.square(self.csi.view(np.float32)).mean(axis=1) * 2)
 
     @property
     def snr_db(self) -> Floats:
         """Of one element of `csi`."""
-        power = np.square(self.csi.view(np.float32)).mean(axis=1) * 2
-        return power_to_db(np.maximum(power / self.noise - 1, 1e-3))
+        return power_to_db(np.maximum(db_to_power(self.rssi_dbfs) / self.noise - 1, 1e-3))
 
 
 def receive_probes(windows: Complexes, has_symbols: bool = False, is_keyed: bool = False) -> Reception:
@@ -72,11 +72,22 @@ def receive_probes(windows: Complexes, has_symbols: bool = False, is_keyed: bool
     fixed = 3 + KEYED_SYMBOLS * is_keyed
     starts = _SYMBOL_STARTS[: fixed + has_symbols]
     # Bursts have no DC of their own, and their phases differ, so the mean is the receiver's offset.
-    samples, arrival, offset, repetition = _find_bursts(
-        windows, np.complex64(windows.mean()), burst_length(has_symbols, is_keyed), starts
-    )
-    spectra = fft.fft(samples, axis=2, overwrite_x=True)
-    symbols, shift, delay, pattern = _demodulate(spectra, starts, TRAINING, SUBCARRIERS)
+    dc, length = np.complex64(windows.mean()), burst_length(has_symbols, is_keyed)
+
+    def read(rows: Ints, given: Ints) -> list[Any]:
+        samples, arrival, offset, repetition = _find_bursts(windows, rows, given, dc, length, starts)
+        spectra = fft.fft(samples, axis=2, overwrite_x=True)
+        return [arrival, offset, repetition, *_demodulate(spectra, starts, TRAINING, SUBCARRIERS)]
+
+    results = read(np.arange(len(windows)), np.full(len(windows), -1))
+    arrival, offset, repetition, symbols, shift, delay, pattern = results
+    # The repetition places a burst only roughly. The training does not mind, but shorter guards do.
+    errors = np.rint(delay - BACK_OFF).astype(np.int64)
+    rows = np.flatnonzero((np.abs(errors) > _TIMING_SLACK) & (repetition > _REPETITION_THRESHOLD))
+    if fixed + has_symbols > 3 and len(rows):
+        refined = np.clip(arrival[rows] + errors[rows], 0, windows.shape[1] - length)
+        for whole, again in zip(results, read(rows, refined), strict=True):
+            whole[rows] = again
     csi = (symbols[:, 0] + symbols[:, 1]) * (TRAINING.conj() / 2)
     noise = np.square((symbols[:, 0] - symbols[:, 1]).view(np.float32)).mean(axis=1) / 2 + np.float32(1e-30)
     sender, sequence = read_headers(symbols[:, 2] * csi.conj())
@@ -115,18 +126,22 @@ def search_probes(samples: Complexes) -> Reception:
 
 @kernel
 def _find_bursts(
-    windows: Complexes, dc: np.complex64, length: int, starts: Ints
+    windows: Complexes, rows: Ints, given: Ints, dc: np.complex64, length: int, starts: Ints
 ) -> tuple[Complexes, Ints, Floats, Floats]:
-    """Each window's symbols, less the fractional offset; their start; that offset; their repetition."""
-    count, width = windows.shape
+    """Each window's symbols, less the fractional offset; their start; that offset; their repetition.
+
+    It reads these `rows`, and searches for the start wherever the `given` one is negative.
+    """
+    count, width = len(rows), windows.shape[1]
     samples = np.empty((count, len(starts), FFT_SIZE), np.complex64)
     arrival, offset, repetition = np.zeros(count, np.int64), np.zeros(count), np.zeros(count)
     lagged = width - length + _REPEATED
     products, energies = np.zeros(lagged + 1, np.complex128), np.zeros(lagged + 1)
     turns = np.empty(FFT_SIZE, np.complex64)
     for row in range(count):
+        window = windows[rows[row]]
         for i in range(lagged):
-            first, late = windows[row, i] - dc, windows[row, i + FFT_SIZE] - dc
+            first, late = window[i] - dc, window[i + FFT_SIZE] - dc
             products[i + 1] = products[i] + late * np.conj(first)
             energies[i + 1] = energies[i] + (first.real**2 + first.imag**2 + late.real**2 + late.imag**2) / 2
         best, best_score = 0, -np.inf
@@ -136,6 +151,7 @@ def _find_bursts(
             score = np.sqrt(product.real**2 + product.imag**2) - 0.5 * energy
             if score > best_score:
                 best, best_score = start, score
+        best = given[row] if given[row] >= 0 else best
         # The first samples of the guard hold the channel's transient.
         product = products[best + _REPEATED - 2 * BACK_OFF] - products[best + GUARD]
         energy = energies[best + _REPEATED - 2 * BACK_OFF] - energies[best + GUARD]
@@ -148,7 +164,7 @@ def _find_bursts(
             early = _TRAINING_BACK_OFF if symbol < 2 else 0
             phase = np.complex64(np.exp(-2j * np.pi * offset[row] * (start - early) / FFT_SIZE))
             for i in range(FFT_SIZE):
-                sample = windows[row, np.uint64(best + start - early + i)] - dc
+                sample = window[np.uint64(best + start - early + i)] - dc
                 samples[row, symbol, (i - early) & (FFT_SIZE - 1)] = sample * turns[i] * phase
     return samples, arrival, offset, repetition
 

@@ -6,7 +6,7 @@ She knows the schedule and all that is public, and never a pilot's key.
 import numpy as np
 
 from ...base import Complexes, db_to_power
-from ...radio import SUBCARRIERS, Reception, decide_secret, make_bursts, shift_carrier
+from ...radio import SUBCARRIERS, Reception, decide_secret, make_bursts, receive_probes, shift_carrier
 from ..messages import Frame
 from ..settings import BOB, SENDERS
 from ..setup import NodeSetup
@@ -74,13 +74,12 @@ class SoftwareEve:
         self.forger, self._rng = Forger(setup), np.random.default_rng()
         self._power, self._offset_subcarriers = 0.0, 0.0
 
-    def learn(self, sender: str, heard: Reception) -> None:
-        """From a frame that she left alone."""
-        if len(heard.window):
+    def aim(self, windows: Complexes) -> None:
+        """At the probes in these windows, before she adds to them."""
+        if len((heard := receive_probes(windows)).window):
             share = min(len(heard.window) / 200, 1) if self._power else 1
             self._power += share * (float(heard.power.mean()) - self._power)
             self._offset_subcarriers = float(np.median(heard.offset_subcarriers))
-            self.forger.remember(sender, heard)
 
     def mix(self, windows: Complexes, bursts: Complexes, start: int, *, is_uplink: bool = False) -> Complexes:
         phases = np.exp(2j * np.pi * self._rng.random((len(bursts), 1))).astype(np.complex64)

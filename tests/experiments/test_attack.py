@@ -1,5 +1,6 @@
 """Whole runs with an Eve who transmits, over simulated air with all of its impairments."""
 
+import numpy as np
 import pytest
 from scipy import stats
 
@@ -7,6 +8,8 @@ from plsbench.base import InputError
 from plsbench.experiments.experiment import load_experiment
 from plsbench.experiments.playback import recorded_snapshots
 from plsbench.experiments.stage import Request
+from plsbench.nodes.guard.attacker import Forger
+from plsbench.radio.waveform import TRAINING, modulate
 from plsbench.traces.run import read_run
 
 STILL_AND_INJECTED = (
@@ -102,6 +105,58 @@ def test_only_keyed_probes_keep_an_injected_signal_from_passing_for_a_key(guard,
 def test_an_injected_signal_gives_no_key_whether_or_not_it_is_noticed(power_db, guard, run):
     overrides = (*STILL_AND_INJECTED, *guard, f"attack.power_db={power_db}", "keys.eve_correlation=0")
     assert run("sim-static", *overrides, seconds=12)["secret_bits"] == 0
+
+
+@pytest.mark.parametrize(
+    ("feature", "symbols", "every", "power_db"),
+    [("csi", (3, 4), 3, 20), ("csi", (3, 4), 1, -22), ("product", (5,), 1, 15)],
+)
+def test_an_eve_who_aims_past_the_detectors_still_plants_no_key(
+    feature, symbols, every, power_db, run, monkeypatch
+):
+    def probes(forger, sender, frame):
+        bursts = np.zeros((frame.count, 400 + 80 * (feature == "product")), np.complex64)
+        planted = forger._fake_fading(frame) * (TRAINING if feature == "csi" else frame.symbols(sender))
+        for symbol in symbols:
+            bursts[:, 80 * symbol : 80 * (symbol + 1)] = modulate(planted[:, None])
+        bursts[np.array(frame.sequence) % every > 0] = 0
+        return forger._at_power(bursts, frame)
+
+    monkeypatch.setattr(Forger, "probes", probes)
+    staged = ("attack.software=true", "attack.during_s=[[0.5, 99]]", f"attack.power_db={power_db}", "eves=[]")
+    unheeded = (
+        "guard.detectors=[]",
+        "guard.compare=['keyed']",
+        "keys.eve_correlation=0",
+        "probing.rate_hz=1000",
+    )
+    assert run("sim-static", *staged, *unheeded, f"probing.feature={feature}", seconds=10)["secret_bits"] == 0
+
+
+def test_a_hop_does_not_end_an_alarm_and_a_software_eve_needs_no_head_start(run):
+    hops, staged = (
+        ("probing.hop_hz=[2.45e9]", "probing.dwell_s=2", "eves=[]"),
+        ("attack.software=true", "attack.during_s=[[1, 9]]"),
+    )
+    (alarm,) = run("sim-office", *hops, *staged, "attack.kind=jam", "attack.power_db=-8", seconds=5)["alarms"]
+    assert alarm["end_s"] == 5
+    assert run("sim-office", *staged, "attack.during_s=[[0, 9]]", seconds=1)["alarms"][0]["start_s"] == 0.04
+
+
+@pytest.mark.parametrize(
+    ("overrides", "seconds"),
+    [
+        (["probing.rate_hz=20", "air.doppler_hz=1"], 120),
+        (["probing.rate_hz=20", "air.doppler_hz=1", "air.snr_db=10"], 120),
+        (["probing.rate_hz=50", "air.doppler_hz=2", "air.snr_db=12"], 120),
+        (["air.delay_spread_s=135e-9"], 30),
+        (["air.tap_delays_s=[0, 0.7e-6]", "air.tap_powers_db=[0, 0]"], 20),
+        (["air.snr_db=50", "bob.rx_gain_db=55"], 20),
+    ],
+    ids=str,
+)
+def test_hard_honest_channels_raise_no_alarm(overrides, seconds, run):
+    assert run("sim-office", "eves=[]", "record.probes=false", *overrides, seconds=seconds)["alarms"] == []
 
 
 @pytest.mark.parametrize("per_hour", [360, 3600])

@@ -107,6 +107,7 @@ def test_hopping_makes_keys_but_a_still_channel_earns_nothing_by_it(run):
     moving = run("sim-office", *hops, seconds=16)
     assert [round(block["start_s"] / 4) for block in moving["blocks"]][-3:] == [1, 2, 3]
     assert 0.25 < moving["bits_per_second"] / moving["capacity_bits_per_second"] < 0.6
+    assert moving["probes"] > 0.97 * moving["probes_sent"]
     assert run("sim-static", *hops, seconds=30)["secret_bits"] == 0
 
 
@@ -134,7 +135,7 @@ def test_the_ledger_adds_up_and_the_transcript_is_saved(run):
 def test_a_feature_of_ones_own_plugs_in(run, tmp_path, monkeypatch):
     (tmp_path / "my_features.py").write_text(
         "def lower_half(probes): return probes.power[:, :26]\n"
-        "def in_decibels(probes): return probes.rssi_dbfs\n"
+        "def in_decibels(probes): return probes.rssi_dbfs[:, None]\n"
     )
     monkeypatch.syspath_prepend(tmp_path)
     assert run("sim-office", "probing.feature=my_features:lower_half", seconds=4)["secret_bits"] > 500

@@ -54,11 +54,19 @@ class Run:
         return read_lines(home / node / f"{name}.jsonl", kind) if home else iter(())
 
     def events(self) -> list[dict[str, Any]]:
-        """They are on the leading host."""
+        """They are in the leading host's folder."""
         return next((list(read_lines(f / EVENTS)) for f in self.folders if (f / EVENTS).exists()), [])
+
+    def check_has_events(self) -> None:
+        """Without them, nothing says which probes an alarm struck out."""
+        if not any((folder / EVENTS).exists() for folder in self.folders):
+            raise InputError(
+                f"{self.folders[0]} is only a part of a run; give the folder from Alice's host too"
+            )
 
     def stretches(self, event: Literal["alarm", "attack"]) -> list[dict[str, Any]]:
         """Each with its `start_s`, and its `end_s`, which is None if the run ended first."""
+        self.check_has_events()
         return list({line["start_s"]: line for line in self.events() if line["event"] == event}.values())
 
     def recordings(self, node: str) -> list[Path]:

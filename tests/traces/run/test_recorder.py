@@ -178,6 +178,11 @@ def test_the_parts_of_two_hosts_merge_and_those_of_two_runs_do_not(tmp_path):
         read_run(tmp_path / "alice").probes("bob")
     with pytest.raises(InputError, match="different runs"):
         merge_runs(tmp_path / "alice", new_run(tmp_path / "other", "two"))
+    (tmp_path / "alice/events.jsonl").touch()
+    with pytest.raises(InputError, match="name it first"):
+        merge_runs(tmp_path / "bob", tmp_path / "alice")
+    with pytest.raises(InputError, match="only a part of a run"):
+        read_run(tmp_path / "bob").stretches("alarm")
     assert merge_runs(tmp_path / "alice", tmp_path / "bob") == ["bob"]
     assert merge_runs(tmp_path / "alice", tmp_path / "bob") == []
     assert len(read_run(tmp_path / "alice").probes("bob")) == 7
