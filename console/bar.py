@@ -53,7 +53,7 @@ class Bar(Progress):
 def progress_bar() -> Iterator[Advance]:
     """For work in stages. Where there is no terminal, each prints a line as it starts."""
     time_left = TimeRemainingColumn()
-    time_left.max_refresh = None  # or a new stage would keep the last one's figure
+    time_left.max_refresh = 0  # or a new stage would keep the last one's figure
     with Bar(TaskProgressColumn(), time_left, catch_stderr=True) as bar:
         current = ""
 
