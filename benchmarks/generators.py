@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from plsbench.models.ris import Generators
+from plsbench.models.ris.generators import Generator
 from plsbench.models.runtime import shipped_path
 
 from timing import best_seconds, command
@@ -17,7 +17,7 @@ import onnxruntime
 options = onnxruntime.SessionOptions()
 options.intra_op_num_threads = options.inter_op_num_threads = 1
 for name in ("ris-adversarial-alice", "ris-formula"):
-    ours, bare = Generators(name).alice, onnxruntime.InferenceSession(shipped_path(f"{name}.onnx"), options)
+    ours, bare = Generator(name), onnxruntime.InferenceSession(shipped_path(f"{name}.onnx"), options)
     for rows in (100, 1000, 100_000):
         signals = np.random.default_rng(0).uniform(-1, 1, (rows, 4)).astype(np.float32)
         calls = partial(ours, signals), partial(bare.run, None, {"signals": signals})

@@ -5,11 +5,11 @@ so that a generator sees what the RIS paper's does, and the symbols earn nothing
 """
 
 from dataclasses import replace
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 
-from ..base import Complexes, Flags, Floats, InputError
+from ..base import Complexes, Flags, Floats, InputError, Ints
 from ..keys import Count, Estimate, KeySettings, Levels, Source
 from ..keys.count.gaps import feature_surprisal
 from ..keys.quantizers import quantize_columns
@@ -42,7 +42,7 @@ class GeneratedBlock:
         Under the paper's hard decisions Bob runs his own generator. Soft ones would pay for every difference
         between the two, so there he runs Alice's, on her symbol and his own measurement.
         """
-        centres, noise = self._statistics()
+        centres, noise = self._statistics
         is_soft = self._keys.quantizer == "uniform"
         features = self._apply(0 if is_soft else end, self._symbols, self._channel)
         values = np.where(self._is_present, features - centres, np.nan)
@@ -61,9 +61,9 @@ class GeneratedBlock:
         used = source.used[fresh] & levels.keep
         step = (np.diff(source.levels.bounds[fresh])[..., 0] * self._scales)[used]
         channel, symbols = self._channel[used], self._symbols[:, used]
-        bounds = (levels.bounds + self._statistics()[0][:, None])[used]
+        bounds = (levels.bounds + self._statistics[0][:, None])[used]
 
-        def is_same(rows: slice, steps: Floats) -> Flags:
+        def is_same(rows: Ints, steps: Floats) -> Flags:
             moved = channel[rows, None] + np.minimum(step[rows, None], 1) * steps
             features = self._apply(0, symbols[:, rows, None], moved)
             return np.asarray((bounds[rows, :1] <= features) & (features <= bounds[rows, 1:]))
@@ -83,6 +83,7 @@ class GeneratedBlock:
             raise InputError(f"the generator {self._keys.generator} gave a value that is not finite")
         return features.reshape(signals.shape[:-1]).astype(float)
 
+    @cached_property
     def _statistics(self) -> tuple[Floats, Floats]:
         """Each component's mean feature, and how far the noise moves it, from public trials."""
         rng = np.random.RandomState(0)  # its stream is frozen, so both ends draw the same

@@ -4,7 +4,6 @@ import math
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from scipy import signal
 
 from ...base import Complexes, Floats, db_to_power
 from ...models.ris.live_eve import PHASORS
@@ -60,6 +59,8 @@ class RisChannel(Channel):
 
     def reflect(self, steering: Steering, times_s: Floats, burst_energy: float) -> Snapshots:
         """Draw the channel for Alice's probes at these times (eq. 2), and what the elements hear (eq. 4)."""
+        from scipy import signal  # it is slow to load, and most experiments have no surface
+
         ris, memory = self._ris, self._ris.memory
         fresh = complex_normal(self._rng, 1 - memory**2, 2, len(times_s), ris.paths)
         self._path_gains, _ = signal.lfilter(

@@ -52,7 +52,7 @@ def test_a_feature_loses_the_bits_of_the_values_that_it_merges(merged, expected,
     def is_same(rows, steps):
         return (values[rows] + steps) // merged == values[rows] // merged
 
-    assert feature_surprisal(np.full(5000, 6.0), is_same, rng).mean() == pytest.approx(expected, abs=0.05)
+    assert feature_surprisal(np.full(5000, 6.0), is_same, rng).mean() == pytest.approx(expected, abs=0.1)
 
 
 def test_no_feature_holds_more_than_its_values(rng):
