@@ -2,11 +2,13 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 FOLDERS := $(patsubst %/__init__.py,%,$(wildcard */__init__.py))
+BENCH ?= $(filter-out timing,$(basename $(notdir $(wildcard benchmarks/*.py))))
 
 .PHONY: demo install test lint bench cluster pluto soapy train
 
 demo: install
 	$(BIN)/plsbench run sim-office
+	@printf '\nNow watch an attack in the browser: $(BIN)/plsbench run sim-pilot-attack --dashboard\n'
 
 install: .venv/installed
 
@@ -31,10 +33,9 @@ lint: .venv/installed-dev
 	cd build/lint && ../../$(BIN)/mypy --config-file ../../pyproject.toml --cache-dir ../mypy -p plsbench
 	cd build/lint && ../../$(BIN)/lint-imports ../../pyproject.toml --no-cache
 
+# All of them take about an hour. For some only: make bench BENCH="live files"
 bench: .venv/installed-bench
-	$(BIN)/python benchmarks/peers.py
-	$(BIN)/python benchmarks/commands.py $(TRACES)
-	PYTHONPATH=tests/support $(BIN)/python benchmarks/radios.py
+	set -e; for name in $(BENCH); do echo "== $$name"; TRACES=$(TRACES) PYTHONPATH=tests/support $(BIN)/python benchmarks/$$name.py; done
 
 .venv/installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "plsbench needs Python 3.11 or later: make PYTHON=python3.12")'

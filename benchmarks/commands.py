@@ -1,13 +1,14 @@
-"""Yield, time and memory through the command line. Give a folder of measured traces to include them."""
+"""Yield, time and memory through the command line. TRACES may name a folder of measured traces."""
 
-import sys
+import os
+import subprocess
 import tempfile
 from itertools import count
 from pathlib import Path
 
 import numpy as np
 
-from timing import command
+from timing import PLSBENCH, best_seconds, command
 
 rng = np.random.default_rng()
 scratch = tempfile.TemporaryDirectory()
@@ -55,11 +56,12 @@ def speed(duration_s):
 
 if __name__ == "__main__":
     gaussian(1000, 20)  # which also warms the caches
+    print(f"--help: {best_seconds(lambda: subprocess.run([PLSBENCH, '--help'], capture_output=True)):.2f} s")
     for duration in (60, 600):
         speed(duration)
     for case in [(1000, 20), (2**18, 20), (2**18, 10), (2**18, 5), (10**6, 20), (10**7, 20)]:
         gaussian(*case)
-    for trace in sorted(path for folder in sys.argv[1:] for path in Path(folder).glob("*.csv")):
+    for trace in sorted(Path(os.environ["TRACES"]).glob("*.csv")) if os.environ.get("TRACES") else ():
         measured(trace)
     for experiment in ("sim-office", "sim-pluto", "sim-eve-close"):
         live(experiment, 10)

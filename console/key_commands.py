@@ -42,7 +42,8 @@ def run(
     duration
         Seconds of air time, in place of the experiment's.
     """
-    from ..experiments.experiment import ROADSIDE, Experiment, read_experiment
+    from ..experiments.experiment import Experiment
+    from ..experiments.toml_files import ROADSIDE, read_experiment
     from ..experiments.validation import validate
 
     table = read_experiment(experiment, with_option(overrides, "duration_s", duration))

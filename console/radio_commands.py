@@ -142,7 +142,8 @@ def calibrate(
         The probes' power at each receiver, if you have measured it. It makes the levels in dBm exact.
     """
     from ..experiments.calibrate import calibrate as measure
-    from ..experiments.experiment import calibration_path, load_experiment
+    from ..experiments.experiment import load_experiment
+    from ..experiments.toml_files import calibration_path
     from .bench_report import print_calibration
     from .progress import show_progress
 

@@ -9,10 +9,11 @@ import numpy as np
 from ..base import InputError, RunError, power_to_db
 from ..calibration import Calibration, Corrections, Survey, diagnose, estimate, load_calibration
 from ..nodes import ALICE, BOB, SENDERS, Progress
-from .experiment import NO_CALIBRATION, Experiment
+from .experiment import Experiment
 from .session import Session, choose_seed
 from .summary import Summary
 from .testbed import Testbed, Watch, open_testbed
+from .toml_files import NO_CALIBRATION
 
 _SETTLING_S = 1.0  # live radios find each other meanwhile
 _GAIN_SURVEY_S = 1.5

@@ -2,11 +2,9 @@
 
 import math
 import re
-import tomllib
 from collections.abc import Sequence
-from importlib import resources
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
@@ -14,7 +12,6 @@ from ..air import AirSettings, Placement, Position, Scene
 from ..base import InputError, Settings
 from ..keys import KeySettings
 from ..keys.ris_threat import RisThreat
-from ..models.ris.generators import shipped_generators
 from ..nodes import (
     ALICE,
     BOB,
@@ -29,16 +26,10 @@ from ..nodes import (
 from ..nodes.generated import load_generators
 from ..nodes.guard import KEYED
 from ..radio import FFT_SIZE, GUARD, MAX_OFFSET_SUBCARRIERS, DeviceSettings, RadioSettings
-from .validation import apply_override, validate
+from .toml_files import ROADSIDE, read_experiment
+from .validation import validate
 
 FORMAT = 1
-NO_CALIBRATION = "none"
-ROADSIDE = "roadside"
-"""An experiment with this section is of another kind, with a model of its own."""
-_PATHS = ("calibration", "network.keys", "road.tracks", "spoofer.model", "roadside.detector")
-_NOT_PATHS = (NO_CALIBRATION, "rsu-detector")
-_LARGEST_FILE_BYTES = 2**20
-_SHIPPED = "plsbench.hw_configs"
 _SURVEY_FRAME_S = 0.25
 _MOST_REAL_ATTACK_DB = 6.0  # above it the bursts would clip
 
@@ -256,81 +247,7 @@ def _check_attack(experiment: Experiment) -> None:
         )
 
 
-def shipped_experiments() -> list[str]:
-    names = (entry.name for entry in resources.files(_SHIPPED).iterdir())
-    return sorted(name.removesuffix(".toml") for name in names if name.endswith(".toml"))
-
-
-def shipped_text(name: str) -> str:
-    if name not in shipped_experiments():
-        raise InputError(
-            f"no experiment named {name} is shipped; they are {', '.join(shipped_experiments())}"
-        )
-    return resources.files(_SHIPPED).joinpath(f"{name}.toml").read_text("utf-8")
-
-
-def calibration_path(name: str | Path) -> Path:
-    """Where `calibrate` saves by default, and where a run of an experiment file looks."""
-    return Path(name).with_suffix(".calibration.json")
-
-
 def load_experiment(name: str | Path, overrides: Sequence[str] = ()) -> Experiment:
     if ROADSIDE in (table := read_experiment(name, overrides)):
         raise InputError(f"{name} is an experiment for a roadside unit, which only plsbench run takes")
     return validate(Experiment, table, str(name))
-
-
-def read_experiment(name: str | Path, overrides: Sequence[str] = ()) -> dict[str, Any]:
-    """Read a TOML file, or a shipped experiment by its name, and apply `KEY=VALUE` overrides."""
-    path, shipped = Path(name), str(name).removesuffix(".toml")
-    is_shipped = not path.is_file() and shipped in shipped_experiments()
-    try:
-        table = tomllib.loads(shipped_text(shipped) if is_shipped else _read(path))
-    except OSError as error:
-        raise InputError(
-            f"cannot read the experiment {name}: {error.strerror}; give a TOML file, "
-            f"or one of {', '.join(shipped_experiments())}"
-        ) from error
-    except InputError:
-        raise
-    except (ValueError, RecursionError) as error:  # tomllib's own, bad UTF-8, or an integer of huge length
-        raise InputError(f"{name} is not valid TOML in UTF-8: {error}") from error
-    if not table:
-        raise InputError(f"{name} holds no settings; plsbench init writes a file to start from")
-    if not is_shipped:
-        _resolve_paths(table, path)
-    for override in overrides:
-        apply_override(table, override)
-    return table
-
-
-def _read(path: Path) -> str:
-    with path.open("rb") as file:
-        content = file.read(_LARGEST_FILE_BYTES + 1)
-    if len(content) > _LARGEST_FILE_BYTES:
-        raise InputError(f"{path} is over 1 MiB, so it is not an experiment file")
-    return content.decode("utf-8-sig")
-
-
-def _resolve_paths(table: dict[str, Any], path: Path) -> None:
-    """Paths in a file start from its folder."""
-    if calibration_path(path).exists() and ROADSIDE not in table:
-        table.setdefault("calibration", calibration_path(path).name)
-    for name, _, key in (setting.rpartition(".") for setting in _PATHS):
-        section = table.get(name) if name else table
-        if (
-            isinstance(section, dict)
-            and isinstance(value := section.get(key), str)
-            and value not in _NOT_PATHS
-        ):
-            section[key] = str(path.parent / value)
-    if isinstance(keys := table.get("keys"), dict) and (generator := keys.get("generator")):
-        names = generator if isinstance(generator, list) else [generator]
-        found = [
-            str(path.parent / n) if isinstance(n, str) and n not in shipped_generators() else n for n in names
-        ]
-        keys["generator"] = found if isinstance(generator, list) else found[0]
-    guard = table.get("guard")
-    for names in guard.values() if isinstance(guard, dict) else ():
-        if isinstance(names, list):
-            names[:] = [str(path.parent / n) if str(n).lower().endswith(".onnx") else n for n in names]

@@ -2,7 +2,6 @@
 
 import itertools
 import json
-import tomllib
 from collections.abc import Iterator, Mapping
 from importlib import resources
 from importlib.resources.abc import Traversable
@@ -11,10 +10,10 @@ from typing import Any
 
 from ..base import InputError
 from ..nodes import SENDERS
+from .toml_files import read_toml
 from .validation import apply_override
 
 MOST_COMBINATIONS = 5_000
-_LARGEST_FILE_BYTES = 2**20
 _SHORT_NAMES = {"frequency_hz": "radio.frequency_hz", "rate_hz": "probing.rate_hz"}
 
 
@@ -27,18 +26,7 @@ def shipped_plans(kind: str) -> dict[str, Traversable]:
 def read_plan(path: Path, kind: str) -> dict[str, Any]:
     shipped = shipped_plans(kind)
     source = path if path.is_file() else shipped.get(str(path).removesuffix(".toml"), path)
-    try:
-        with source.open("rb") as file:
-            content = file.read(_LARGEST_FILE_BYTES + 1)
-        if len(content) > _LARGEST_FILE_BYTES:
-            raise InputError(f"{path} is over 1 MiB, so it is not a {kind} file")
-        return tomllib.loads(content.decode("utf-8-sig"))
-    except OSError as error:
-        raise InputError(
-            f"cannot read the {kind} {path}: {error.strerror}; give a TOML file, or {', '.join(shipped)}"
-        ) from error
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{path} is not valid TOML in UTF-8: {error}") from error
+    return read_toml(source, path, kind, shipped)
 
 
 def axes_of(grid: Mapping[str, Any], source: str) -> dict[str, list[Any]]:

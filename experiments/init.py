@@ -5,7 +5,8 @@ from pathlib import Path
 
 from ..base import InputError
 from ..links import Keyring
-from .experiment import NetworkSettings, shipped_text
+from .experiment import NetworkSettings
+from .toml_files import shipped_text
 from .validation import validate
 
 _SPARE_NODES = 4  # for Eves and users that are added later

@@ -10,9 +10,10 @@ import numpy as np
 from ..base import Floats, InputError
 from ..nodes import ALICE, BOB, SENDERS, Moment, Reading
 from ..traces.run import Run, complex_values, read_run
-from .experiment import ROADSIDE, Experiment
+from .experiment import Experiment
 from .show import KeyShow
 from .stage import SHOW_PERIOD_S
+from .toml_files import ROADSIDE
 from .validation import validate
 
 _LONGEST_S = 4 * 3600

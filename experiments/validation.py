@@ -72,6 +72,8 @@ def _describe(model: type[BaseModel], error: ErrorDetails) -> str:
     if isinstance(error["input"], Mapping):
         return f"{key}: {problem}" if key else problem
     shown = str(error["input"])[:60] or '""'
+    if error["type"] == "literal_error" and isinstance(error["input"], str) and shown.isdigit():
+        shown = f'"{shown}"'
     return f"{key} = {shown} {problem[0].lower()}{problem[1:]}"
 
 

@@ -14,7 +14,7 @@ from pydantic import Field
 from ...air import Position
 from ...base import InputError, Settings
 from ..calibrate import calibration_for
-from ..experiment import NO_CALIBRATION, Experiment, read_experiment
+from ..experiment import Experiment
 from ..grid import (
     MOST_COMBINATIONS,
     assign,
@@ -25,6 +25,7 @@ from ..grid import (
     settings_meant,
     title_of,
 )
+from ..toml_files import NO_CALIBRATION, read_experiment
 from ..validation import apply_override, validate
 
 _MOST_CAPTURES = 100_000

@@ -65,9 +65,10 @@ def do_job(job: Job, scratch: Path) -> Result:
 
 
 def _run(job: Job, out: Path) -> Summary:
-    from ..experiment import ROADSIDE, Experiment
+    from ..experiment import Experiment
     from ..roadside import RoadsideExperiment, run_roadside
     from ..run import run_experiment
+    from ..toml_files import ROADSIDE
     from ..validation import validate
 
     if ROADSIDE in job.settings:

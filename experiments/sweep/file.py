@@ -10,8 +10,8 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from ...base import InputError, Settings
-from ..experiment import shipped_experiments
 from ..grid import flattened, read_plan, shipped_plans
+from ..toml_files import shipped_experiments
 from ..validation import apply_override, validate
 from .job import Command
 

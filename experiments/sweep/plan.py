@@ -17,9 +17,10 @@ from ...analysis.settings import AnalysisSettings
 from ...base import InputError, Settings
 from ...keys import KeySettings
 from ...traces import TraceSettings
-from ..experiment import NO_CALIBRATION, ROADSIDE, Experiment, read_experiment
+from ..experiment import Experiment
 from ..grid import MOST_COMBINATIONS, assign, axes_of, combinations_of, settings_meant, title_of
 from ..roadside.experiment import RoadsideExperiment
+from ..toml_files import NO_CALIBRATION, ROADSIDE, read_experiment
 from ..validation import validate
 from .file import MOST_POINTS, SweepFile, find_traces, read_sweep
 from .job import Job

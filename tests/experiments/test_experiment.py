@@ -1,7 +1,8 @@
 import pytest
 
 from plsbench.base import InputError
-from plsbench.experiments.experiment import Experiment, load_experiment, shipped_experiments
+from plsbench.experiments.experiment import Experiment, load_experiment
+from plsbench.experiments.toml_files import shipped_experiments
 
 
 def test_the_simulated_experiments_load():

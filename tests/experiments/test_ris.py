@@ -11,7 +11,8 @@ from plsbench.base import InputError
 from plsbench.console import main
 from plsbench.console.report import print_summary
 from plsbench.experiments.distill import distill_trace
-from plsbench.experiments.experiment import load_experiment, shipped_text
+from plsbench.experiments.experiment import load_experiment
+from plsbench.experiments.toml_files import shipped_text
 
 BOUND = np.log2((1 + 16) / 2) / 2
 SMALL = "air.ris.elements=[24, 24]"

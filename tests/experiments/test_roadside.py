@@ -10,9 +10,9 @@ import pytest
 
 from plsbench.base import InputError
 from plsbench.console.roadside_report import print_roadside_summary
-from plsbench.experiments.experiment import read_experiment
 from plsbench.experiments.roadside import RoadsideExperiment, recorded_snapshots, run_roadside
 from plsbench.experiments.stage import Request
+from plsbench.experiments.toml_files import read_experiment
 from plsbench.experiments.validation import validate
 from plsbench.traces.run import read_run
 

@@ -1,8 +1,8 @@
 import pytest
 from playwright.sync_api import expect
 
-from plsbench.experiments.experiment import read_experiment
 from plsbench.experiments.roadside import RoadsideExperiment, recorded_snapshots, run_roadside
+from plsbench.experiments.toml_files import read_experiment
 from plsbench.experiments.validation import validate
 from plsbench.traces.run import read_run
 

@@ -7,8 +7,8 @@ import pytest
 
 from plsbench.base import InputError
 from plsbench.console import main
-from plsbench.experiments.experiment import shipped_text
 from plsbench.experiments.sweep.plan import load_sweep
+from plsbench.experiments.toml_files import shipped_text
 from plsbench.models.runtime import shipped_path
 
 DOCS = Path(__file__).parents[3] / "docs" / "sweep.md"
