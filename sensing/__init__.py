@@ -4,13 +4,12 @@
 """
 
 from .array import achievable_rate, beam_gain, echo_power, likeliest_bearing_deg, path_gain, steering
-from .matched import NEAREST_REPLICA_HZ, MatchedFilter, Sighting, doppler_spectrum, measure
+from .matched import MatchedFilter, Sighting, doppler_spectrum, measure
 from .settings import SensingSettings
 from .slot import Reflection, feasible_spoofs, matched_output, noisy_pulses, pulse_times_s
 from .tracker import SIGNALS, Track, Tracker, position_m, signals
 
 __all__ = [
-    "NEAREST_REPLICA_HZ",
     "SIGNALS",
     "MatchedFilter",
     "Reflection",

@@ -14,7 +14,7 @@ from scipy import fft
 from ..base import Complexes, Floats, kernel
 from .settings import SensingSettings
 
-NEAREST_REPLICA_HZ = 500.0
+_NEAREST_REPLICA_HZ = 500.0
 """A line counts as a replica from this far off the peak, so the surface steps every 2 ms or sooner."""
 
 _OVERSAMPLING = 2
@@ -53,6 +53,13 @@ def _climb(series: Complexes, cycles: float) -> tuple[float, Complexes]:
     return (cycles + 0.5) % 1 - 0.5, weights
 
 
+@kernel
+def _across(turns: float, antennas: int) -> Complexes:
+    """The weights that sum a wave of so many cycles an antenna."""
+    weights: Complexes = np.exp(-2j * np.pi * turns * np.arange(antennas))
+    return weights.astype(np.complex64)
+
+
 def _power_map(pulses: Complexes) -> Floats:
     """(pulses, antennas) to (Doppler, bearing)."""
     count, antennas = pulses.shape
@@ -64,7 +71,7 @@ def _peak(pulses: Complexes, power: Floats) -> tuple[float, Complexes, float, Co
     """Cycles a pulse with their weights, and cycles an antenna with theirs."""
     row, column = divmod(int(power.argmax()), power.shape[1])
     turns = column / power.shape[1]
-    series = pulses @ np.exp(-2j * np.pi * turns * np.arange(pulses.shape[1])).astype(np.complex64)
+    series = pulses @ _across(turns, pulses.shape[1])
     cycles, in_time = _climb(series, row / len(power))
     turns, across = _climb(in_time @ pulses, turns)
     return *_climb(pulses @ across, cycles), turns, across
@@ -93,7 +100,7 @@ def _measure(pulses: Complexes, power: Floats, range_m: float, settings: Sensing
     line = in_time @ series
     # With the peak moved to 0 Hz and taken out, a replica stands at the surface's rate of steps.
     others = np.abs(fft.fft((series * in_time - line / len(series)) * _taper(len(series)), len(power)))
-    guard = math.ceil(NEAREST_REPLICA_HZ / settings.pulse_rate_hz * len(power))
+    guard = math.ceil(_NEAREST_REPLICA_HZ / settings.pulse_rate_hz * len(power))
     replica = guard + int(others[guard : len(power) - guard + 1].argmax())
     return Sighting(
         range_m,
@@ -107,8 +114,9 @@ def _measure(pulses: Complexes, power: Floats, range_m: float, settings: Sensing
 
 def doppler_spectrum(pulses: Complexes, cosine: float) -> Floats:
     """Power over the noise from one bearing, from minus to plus half the pulse rate."""
-    series = pulses @ np.exp(1j * np.pi * cosine * np.arange(pulses.shape[1]))
-    power = np.abs(fft.fftshift(fft.fft(series * _taper(len(series)), _OVERSAMPLING * len(series)))) ** 2
+    series = pulses @ _across(-cosine / 2, pulses.shape[1])
+    series[1::2] *= -1  # which puts 0 Hz in the middle
+    power = np.abs(fft.fft(series * _taper(len(series)), _OVERSAMPLING * len(series))) ** 2
     return np.asarray(power / _noise(power))
 
 

@@ -5,8 +5,8 @@ A score can only rise as the track grows, so one threshold a test bounds the fal
 
 import numpy as np
 
-from ...base import Flags, Floats, kernel, power_to_db
-from ...sensing import SensingSettings, Track, beam_gain, echo_power
+from ...base import Floats, kernel
+from ...sensing import SensingSettings, Track, echo_power
 
 PHYSICS = {
     "echo power": "the echo is that of a {:.0f} dBsm target, and honest ones stay under {:.0f}",
@@ -27,54 +27,77 @@ _STILL_BEAMWIDTHS = 0.25
 
 def physics_scores(track: Track, settings: SensingSettings) -> Floats:
     """In the order of `PHYSICS`. The track's first slot holds an echo, as a tracker's does."""
-    is_seen = track["is_seen"]
-    seen, slots = track[is_seen], np.flatnonzero(is_seen)
-    unit_snr_db = power_to_db(echo_power(track["range_m"], 1.0, settings.wavelength_m) / settings.noise_power)
-    gains = np.abs(beam_gain(seen["cosine"], seen["beam"], settings.senders)) ** 2
-    sections_dbsm = power_to_db(seen["snr"] / np.maximum(gains, _WEAKEST_BEAM)) - unit_snr_db[is_seen]
-    usual_dbsm = (np.cumsum(sections_dbsm) / np.arange(1, len(seen) + 1))[np.cumsum(is_seen) - 1]
-    missing_db = np.maximum(usual_dbsm + unit_snr_db - settings.detection_snr_db, 0) * ~is_seen
+    unit_snr = float(echo_power(1.0, 1.0, settings.wavelength_m)) / settings.noise_power
     return np.array(
         [
-            _highest_mean(sections_dbsm, _SMOOTHING_SLOTS),
-            _highest_mean(missing_db, _FADE_SLOTS),
-            power_to_db(seen["replica_snr"].max()),
-            _range_drift_m(seen, np.diff(slots), settings.period_s),
-            power_to_db(max(_highest_mean(seen["innovation"], _SMOOTHING_SLOTS), 1.0)),
-            _sideways_m(
-                track["range_m"], track["cosine"], is_seen, _STILL_BEAMWIDTHS * 2 / settings.antennas
-            ),
+            *_power_scores(track, unit_snr, settings.detection_snr, settings.senders),
+            *_motion_scores(track, settings.period_s),
+            _sideways_m(track, _STILL_BEAMWIDTHS * 2 / settings.antennas),
         ]
     )
 
 
+@kernel
 def _highest_mean(values: Floats, slots: int) -> float:
-    return (
-        float(np.convolve(values, np.ones(slots), "valid").max()) / slots if len(values) >= slots else -np.inf
-    )
-
-
-def _range_drift_m(seen: Track, gaps: Floats, period_s: float) -> float:
-    travelled_m = (seen["radial_m_s"][1:] + seen["radial_m_s"][:-1]) / 2 * gaps * period_s
-    drift_m = np.cumsum((np.diff(seen["range_m"]) - travelled_m) * (gaps <= _LONGEST_GAP_SLOTS))
-    return float(drift_m.max(initial=0) - drift_m.min(initial=0))
+    highest = -np.inf
+    for end in range(slots, len(values) + 1):
+        highest = max(highest, values[end - slots : end].sum() / slots)
+    return highest
 
 
 @kernel
-def _sideways_m(ranges_m: Floats, cosines: Floats, is_seen: Flags, tolerance: float) -> float:
+def _power_scores(
+    track: Track, unit_snr: float, detection_snr: float, senders: int
+) -> tuple[float, float, float]:
+    """Echo power, lost echo and replica. `unit_snr` is that of a square metre at one metre."""
+    sections_dbsm, missing_db, seen, replica_snr = np.zeros(len(track)), np.zeros(len(track)), 0, 0.0
+    for number, slot in enumerate(track):
+        snr_per_m2 = unit_snr / slot["range_m"] ** 4
+        if slot["is_seen"]:
+            aside = (slot["cosine"] - slot["beam"]) / 2
+            gain = max((np.sinc(senders * aside) / np.sinc(aside)) ** 2, _WEAKEST_BEAM)
+            sections_dbsm[seen] = 10 * np.log10(slot["snr"] / gain / snr_per_m2)
+            seen, replica_snr = seen + 1, max(replica_snr, slot["replica_snr"])
+        else:
+            usual_dbsm = sections_dbsm.sum() / seen
+            missing_db[number] = max(usual_dbsm + 10 * np.log10(snr_per_m2 / detection_snr), 0.0)
+    return (
+        _highest_mean(sections_dbsm[:seen], _SMOOTHING_SLOTS),
+        _highest_mean(missing_db, _FADE_SLOTS),
+        10 * np.log10(replica_snr),
+    )
+
+
+@kernel
+def _motion_scores(track: Track, period_s: float) -> tuple[float, float]:
+    """Range against Doppler, and the innovation."""
+    innovations, seen, previous = np.zeros(len(track)), 0, 0
+    drift_m = lowest_m = highest_m = 0.0
+    for number in range(len(track)):
+        slot, gap = track[number], number - previous
+        if slot["is_seen"]:
+            if gap <= _LONGEST_GAP_SLOTS:
+                travelled_m = (slot["radial_m_s"] + track[previous]["radial_m_s"]) / 2 * gap * period_s
+                drift_m += slot["range_m"] - track[previous]["range_m"] - travelled_m
+                lowest_m, highest_m = min(lowest_m, drift_m), max(highest_m, drift_m)
+            innovations[seen], seen, previous = slot["innovation"], seen + 1, number
+    return highest_m - lowest_m, 10 * np.log10(max(_highest_mean(innovations[:seen], _SMOOTHING_SLOTS), 1.0))
+
+
+@kernel
+def _sideways_m(track: Track, tolerance: float) -> float:
     """The farthest that a track went across the road while its bearing stood still.
 
     A vehicle that stops has a still bearing too, but its range stands as well.
     """
-    farthest = 0.0
-    for first in range(len(cosines)):
-        lowest = highest = cosines[first]
-        for last in range(first + 1, len(cosines) if is_seen[first] else 0):
-            if is_seen[last]:
-                lowest, highest = min(lowest, cosines[last]), max(highest, cosines[last])
+    farthest_m = 0.0
+    for number, first in enumerate(track):
+        lowest = highest = first["cosine"]
+        for last in track[number + 1 :]:
+            if first["is_seen"] and last["is_seen"]:
+                lowest, highest = min(lowest, last["cosine"]), max(highest, last["cosine"])
                 if highest - lowest > tolerance:
                     break
-                farthest = max(
-                    farthest, abs(ranges_m[last] - ranges_m[first]) * np.sqrt(1 - cosines[first] ** 2)
-                )
-    return farthest
+                across_m = abs(last["range_m"] - first["range_m"]) * np.sqrt(1 - first["cosine"] ** 2)
+                farthest_m = max(farthest_m, across_m)
+    return farthest_m

@@ -11,7 +11,7 @@ from plsbench.studies import Study
 from plsbench.studies.rsu_spoofing.physics import recorded_vehicles
 from plsbench.traces.page import Page
 
-WITHOUT_TORCH = "import sys; sys.modules['torch'] = None; from plsbench.console import main; main()"
+WITHOUT_TORCH = "import sys; from plsbench.console import main; sys.exit(main() or 'torch' in sys.modules)"
 
 
 def test_the_quick_study_meets_its_targets_without_torch(tmp_path):

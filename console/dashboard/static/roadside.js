@@ -50,7 +50,7 @@ function tests(root) {
     draw({ tests, loads, reasons }) {
       const row = (test) => {
         const tone = reasons.some((reason) => reason.test === test) ? "alarm" : test in loads ? "good" : "idle";
-        const absent = test === "STL" && Object.keys(loads).length ? "judges whole tracks" : "";
+        const absent = test === "STL" && Object.keys(loads).length ? "at the end" : "";
         return tableRow([[capitalized(test), tone], [test in loads ? bar(loads[test], tone) : absent, "rest idle"]]);
       };
       update(list, ...tests.map(row));
