@@ -9,7 +9,7 @@ import numpy as np
 
 from timing import command
 
-TRACES, ROWS, SEEDS, AIR_S, WORKERS = 20, 3_000, 4, 10, 2
+TRACES, ROWS, SEEDS, AIR_S, WORKERS = 12, 3_000, 4, 10, 2
 
 
 def by_commands(commands, out, at_once):
