@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from own_generators import write_generator
 
 from plsbench.base import InputError
 from plsbench.console import main
@@ -13,6 +12,8 @@ from plsbench.console.report import print_summary
 from plsbench.experiments.distill import distill_trace
 from plsbench.experiments.experiment import load_experiment
 from plsbench.experiments.toml_files import shipped_text
+
+from own_generators import write_generator
 
 BOUND = np.log2((1 + 16) / 2) / 2
 SMALL = "air.ris.elements=[24, 24]"

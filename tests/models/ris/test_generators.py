@@ -3,13 +3,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from own_generators import write_generator
 
 from plsbench.air.ris import RisModel
 from plsbench.base import InputError
 from plsbench.models.ris import RECEIVED_RMS, Generators, score_features, to_signals
 from plsbench.models.ris.formula import APPENDIX_D, fit_polynomial, monomials, spell_formula
 from plsbench.models.ris.generators import shipped_generators
+
+from own_generators import write_generator
 
 
 @pytest.fixture
