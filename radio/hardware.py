@@ -5,8 +5,8 @@ import weakref
 
 from .address import DeviceSettings
 from .interface import ArrayRadio, Radio, RadioSettings
+from .keyed import warm_up_receiver
 from .pluto import Pluto, switch_off_pluto
-from .receiver import warm_up_receiver
 from .soapy import Soapy, switch_off_soapy
 from .streaming import StreamingRadio
 

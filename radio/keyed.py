@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 
 from ..base import Complexes, Floats, kernel
-from .receiver import Reception
-from .waveform import KEYED_SYMBOLS, TRAINING
+from .keystream import probe_secret
+from .receiver import Reception, receive_probes
+from .waveform import KEYED_SYMBOLS, TRAINING, make_bursts
 
 _HEADER_TURN = np.complex64(np.exp(-0.25j * np.pi))  # it brings the header's QPSK onto the axes
 _TRAINING_SYMBOLS = 2
@@ -59,6 +60,15 @@ def overhear(heard: Reception, sent_symbols: Complexes | None = None) -> Recepti
         symbols = symbols * _nearest_axis(symbols * (heard.csi * sent_symbols).conj()).conj()
     csi = (_TRAINING_SYMBOLS * heard.csi + estimates.sum(axis=1)) / np.float32(count)
     return replace(heard, csi=csi, noise=heard.noise * np.float32(_TRAINING_SYMBOLS / count), symbols=symbols)
+
+
+def warm_up_receiver() -> None:
+    """Start numba and load the receiver's kernels, which takes too long to leave to the first frame."""
+    symbols, secret = np.ones((2, len(TRAINING)), np.complex64), probe_secret(bytes(32), 0, range(2), 3)
+    bursts = np.pad(make_bursts(0, np.arange(2), symbols, secret), ((0, 0), (32, 32)))
+    heard = receive_probes(bursts, has_symbols=True, is_keyed=True)
+    unlock(heard, secret[heard.window])
+    overhear(heard, symbols[heard.window])
 
 
 @kernel

@@ -6,7 +6,6 @@ from cryptography.hazmat.primitives.ciphers import Cipher, algorithms
 from ..base import Bits, Complexes
 from .waveform import SUBCARRIERS
 
-KEY_BYTES = 32
 _BLOCK_BYTES = 64
 _UPLINK_STREAM = 2  # after those of the two senders of probes
 _QUARTER_TURNS = np.array([1, 1j, -1, -1j], np.complex64)

@@ -109,11 +109,6 @@ def receive_probes(windows: Complexes, has_symbols: bool = False, is_keyed: bool
     return found[fits & is_wide & is_timed & (sender >= 0)]
 
 
-def warm_up_receiver() -> None:
-    """Start numba and load the receiver's kernels, which takes too long to leave to the first frame."""
-    receive_probes(np.zeros((1, 512), np.complex64))
-
-
 def search_probes(samples: Complexes) -> Reception:
     """Every probe in a stretch (n,), in order. Arrivals count from the stretch's start."""
     width = burst_length(False) + _SEARCH_HOP + 2 * GUARD
