@@ -107,19 +107,20 @@ def paced(name, *overrides):
     if schedule.uplink:
         last_ticks = schedule.uplink_ticks(slots) + schedule.uplink_burst_ticks
     late_ms = 1e3 * (verdicts["unix_s"] - air_began_s.value - last_ticks / experiment.radio.sample_rate_hz)
-    late_ms = late_ms[verdicts["time_s"] > 1]
+    first_ms, late_ms = late_ms[verdicts["time_s"] <= 5].max(), late_ms[verdicts["time_s"] > 5]
     print(
         f"{name} {' '.join(overrides)}, paced: verdicts take {late_ms.median():.1f} ms, "
         f"and {late_ms.quantile(0.99):.1f} ms at the 99th percentile; "
-        f"{np.mean(late_ms > 1e3 * schedule.frame_s):.2%} come after the next frame's end"
+        f"{np.mean(late_ms > 1e3 * schedule.frame_s):.2%} come after the next frame's end. "
+        f"In the first 5 s, while kernels load, the slowest takes {first_ms:.0f} ms"
     )
 
 
 if __name__ == "__main__":
     free_running(14)  # which warms the caches
+    memory()  # first, since a child's peak is never below that of this process
+    logging_cost()
     receiver()
     continuous_iq()
     paced("sim-pilot-attack", "duration_s=60")
     paced("sim-office", "probing.rate_hz=2000")
-    logging_cost()
-    memory()

@@ -1,5 +1,6 @@
 """A node's radio thread: it follows the coordinator's frames, and reports on each."""
 
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable
@@ -9,6 +10,7 @@ from ..calibration import Glimpse
 from ..keys.messages import pack
 from ..links import Link
 from ..radio import Faults, Radio
+from ..radio.hardware import SWITCH_INTERVAL_S
 from ..radio.surface import SimulatedSurface
 from ..traces.run import Losses
 from .logbook import Logbook
@@ -24,6 +26,8 @@ Deliver = Callable[[Witnessed | None], None]
 
 def start_probing(setup: NodeSetup, open_radio: OpenRadio, deliver: Deliver) -> threading.Thread:
     """The thread delivers each frame, then None."""
+    if setup.schedule.even_frame_s:  # on the wall clock, a verdict must not wait for the making of a key
+        sys.setswitchinterval(SWITCH_INTERVAL_S)
     thread = threading.Thread(target=_loop, args=(setup, open_radio, deliver), daemon=True)
     thread.start()
     return thread

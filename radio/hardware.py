@@ -10,7 +10,7 @@ from .pluto import Pluto, switch_off_pluto
 from .soapy import Soapy, switch_off_soapy
 from .streaming import StreamingRadio
 
-_SWITCH_INTERVAL_S = 0.0005
+SWITCH_INTERVAL_S = 0.0005
 _opened: weakref.WeakSet[StreamingRadio] = weakref.WeakSet()
 
 
@@ -26,7 +26,7 @@ def _open(
     settings: DeviceSettings, radio: RadioSettings, *, transmits: bool, echo_antennas: int
 ) -> StreamingRadio:
     # A transfer takes the interpreter's lock dozens of times, and must not wait 5 ms for each.
-    sys.setswitchinterval(_SWITCH_INTERVAL_S)
+    sys.setswitchinterval(SWITCH_INTERVAL_S)
     warm_up_receiver()  # compiled now, and not in the middle of a stream
     driver = Pluto if settings.device.startswith("pluto:") else Soapy
     device = driver(settings, radio, transmits=transmits, echo_antennas=echo_antennas)

@@ -16,7 +16,7 @@ const isOpen = () => socket.readyState === WebSocket.OPEN;
 const send = (request) => isOpen() && socket.send(JSON.stringify(request));
 const setSeek = follow(part("seek"), (airS) => send({ seek_s: airS }));
 
-let view, latest, frame, silence;
+let view, latest, isDue, isDrawing, silence;
 let arrivals = Promise.resolve();
 
 Bokeh.set_log_level("warn");
@@ -73,12 +73,26 @@ function end() {
 }
 
 /** A hidden tab gets no frames, and a slow one draws less often. Neither falls behind. */
-function redraw() {
-  if (latest) frame ??= requestAnimationFrame(draw);
+async function redraw() {
+  isDue = Boolean(latest);
+  if (isDrawing) return;
+  isDrawing = true;
+  try {
+    while (isDue) {
+      await new Promise(requestAnimationFrame);
+      const began = performance.now();
+      isDue = false;
+      draw();
+      await new Promise(requestAnimationFrame);
+      // It rests for as long as it painted, so that the controls answer on a slow machine too.
+      await new Promise((resume) => setTimeout(resume, performance.now() - began));
+    }
+  } finally {
+    isDrawing = false;
+  }
 }
 
 function draw() {
-  frame = undefined;
   const { label, source, state, air_s, duration_s, playback } = latest;
   const banner = view.draw(isOpen() ? latest : { ...latest, controls: [] });
   // A frozen green banner would claim that all is well.

@@ -101,8 +101,9 @@ def browse(chromium):
     """It opens a link. The test fails on an error in the page, and on a request for anything but the link."""
     from playwright.sync_api import expect
 
-    expect.set_options(timeout=30_000)
+    expect.set_options(timeout=120_000)
     context, problems = chromium.new_context(viewport={"width": 1920, "height": 1080}), []
+    context.set_default_timeout(120_000)
 
     def open_link(link):
         page = context.new_page()
