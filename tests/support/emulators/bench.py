@@ -13,6 +13,7 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from .medium import Medium
 from .pluto import EmulatedPluto
@@ -82,6 +83,8 @@ class Bench:
         # UHD can broadcast, so it gets a network with nothing in it.
         self._isolation = ["unshare", "--map-root-user", "--net"] if "uhd" in kinds.values() else []
         self._stack = contextlib.ExitStack()
+        # BLAS's idle threads spin, and would take a core from the nodes.
+        self._stack.enter_context(threadpool_limits(1))
         sockets = Path(self._stack.enter_context(tempfile.TemporaryDirectory()))
         self.radios = {
             name: self._start(kind, self.medium.antennas[name], sockets / name)
