@@ -56,7 +56,7 @@ def finish(process, status=0):
     return json.loads(out or "{}"), error
 
 
-def keys_of(bench, *options, seconds=9):
+def keys_of(bench, *options, seconds=15):
     summary, _ = finish(bench.start("run", "--duration", seconds, *options))
     assert_kept(bench, summary)
     return summary
@@ -249,7 +249,7 @@ def test_an_eve_on_a_third_pluto_raises_the_alarm_and_keys_come_from_around_it(b
 
 def test_a_replay_of_real_radios_reproduces_their_measurements(bench):
     radios = bench("pluto", "soapy")
-    recorded = radios.folder / keys_of(radios, "--set", "record.iq=probes", seconds=6)["out"]
+    recorded = radios.folder / keys_of(radios, "--set", "record.iq=probes")["out"]
     experiment, recording = load_replay([recorded])
     replayed = read_run(run_experiment(experiment, radios.folder / "again", recording=recording)["out"])
     for node in ("alice", "bob"):

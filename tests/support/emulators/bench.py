@@ -1,6 +1,7 @@
 """A set of emulated radios on one medium, and what it takes to load their drivers safely."""
 
 import contextlib
+import gc
 import importlib.util
 import os
 import shutil
@@ -85,6 +86,8 @@ class Bench:
         self._stack = contextlib.ExitStack()
         # BLAS's idle threads spin, and would take a core from the nodes.
         self._stack.enter_context(threadpool_limits(1))
+        gc.freeze()  # a full collection of a long test run's objects would stall the streams
+        self._stack.callback(gc.unfreeze)
         sockets = Path(self._stack.enter_context(tempfile.TemporaryDirectory()))
         self.radios = {
             name: self._start(kind, self.medium.antennas[name], sockets / name)
