@@ -1,4 +1,4 @@
-"""Calibrating Alice's and Bob's radios against each other, and finding the calibration for a run."""
+"""Calibrating Alice's and Bob's radios against each other."""
 
 from dataclasses import asdict
 from datetime import datetime
@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 
 from ..base import InputError, RunError, power_to_db
-from ..calibration import Calibration, Corrections, Survey, diagnose, estimate, load_calibration
+from ..calibration import Calibration, Corrections, Survey, diagnose, estimate
 from ..nodes import ALICE, BOB, SENDERS, Progress
 from .experiment import Experiment
+from .saved_calibration import conditions_of
 from .session import Session, choose_seed
 from .summary import Summary
 from .testbed import Testbed, Watch, open_testbed
-from .toml_files import NO_CALIBRATION
 
 _SETTLING_S = 1.0  # live radios find each other meanwhile
 _GAIN_SURVEY_S = 1.5
@@ -23,26 +23,8 @@ _GAIN_TOLERANCE_DB = 4.0
 _GAIN_RANGE_DB = (0.0, 70.0)  # what both a PlutoSDR and a B2xx can do
 
 
-def conditions_of(experiment: Experiment) -> dict[str, str | float]:
-    conditions: dict[str, str | float] = {
-        f"radio.{key}": value for key, value in experiment.radio.model_dump().items()
-    }
-    return conditions | {f"{name}.tx_backoff_db": experiment.nodes[name].tx_backoff_db for name in SENDERS}
-
-
-def calibration_for(experiment: Experiment) -> Calibration | None:
-    """Each node checks for itself that it still has the same radio."""
-    if experiment.calibration in (None, NO_CALIBRATION):
-        return None
-    calibration = load_calibration(Path(str(experiment.calibration)))
-    for key, value in conditions_of(experiment).items():
-        if calibration.conditions.get(key) != value:
-            raise InputError(
-                f"{experiment.calibration} was measured with {key} = {calibration.conditions.get(key)}, "
-                f"not {value}; run plsbench calibrate again, "
-                f"or do without by --set calibration={NO_CALIBRATION}"
-            )
-    return calibration
+class CalibrationInterruptedError(RunError):
+    """By Ctrl-C, or a request to terminate."""
 
 
 def calibrate(
@@ -56,7 +38,7 @@ def calibrate(
     """Save a calibration at `path`, and a plot beside it. `received_dbm` is the probes' known power."""
     if not path.parent.is_dir():
         raise InputError(f"the folder {path.parent} does not exist; choose another with --out")
-    if path.exists() and b"calibration_format" not in path.read_bytes()[-4096:]:
+    if path.exists() and not _is_calibration(path):
         raise InputError(f"{path} exists and is not a calibration; choose another name with --out")
     seed = choose_seed(seed)
     with open_testbed(experiment, makes_keys=False) as testbed:
@@ -91,7 +73,8 @@ def calibrate(
 
     from ..calibration.plot import plot_calibration  # matplotlib is slow to import
 
-    plot = path.with_name(path.name.removesuffix(".json") + ".png")
+    # Under this ending it replaces no picture but an earlier plot.
+    plot = path.with_name(path.name.removesuffix(".json").removesuffix(".calibration") + ".calibration.png")
     title = f"Alice: {nodes[ALICE].identity}; Bob: {nodes[BOB].identity}"
     plot_calibration(before, after, experiment.radio.sample_rate_hz, title, plot)
     return {
@@ -109,6 +92,14 @@ def calibrate(
         "out": str(path),
         "plot": str(plot),
     }
+
+
+def _is_calibration(path: Path) -> bool:
+    """Of any version, and however damaged, so that measuring again mends it."""
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return b'"calibration_format"' in file.read(2**20)
 
 
 class _Surveyor:
@@ -133,7 +124,7 @@ class _Surveyor:
         )
         self._testbed.run(session, duration_s + _SETTLING_S, progress, self._watch)
         if self._testbed.is_interrupted:
-            raise RunError("interrupted, so nothing was saved")
+            raise CalibrationInterruptedError("interrupted, so nothing was saved")
         return progress.survey(duration_s * probing.rate_hz, steady.survey_schedule.delay(BOB))
 
 

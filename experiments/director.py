@@ -41,19 +41,29 @@ class Director:
         self._events = LineWriter(folder.path / EVENTS)
         self._unsaved: list[dict[str, object]] = []
         self._shown_at, self._began_at = -SHOW_PERIOD_S, 0.0
-        self._positions: dict[str, Move] = {}
+        self._latest_move: Move | None = None
         self.moves: deque[Move] = deque()
         """Those that the air has not been told of."""
 
+    @property
+    def has_audience(self) -> bool:
+        return self._stage is not None
+
+    @property
+    def exposure(self) -> str | None:
+        """Why the key is not for use, whatever the radios were."""
+        if self.recording:
+            return "the run was a replay"
+        return "its channel was on the dashboard" if self._stage else None
+
     def frames(self, session: Session, duration_s: float) -> Iterator[Frame]:
-        self.moves.extend(self._positions.values())
+        if self._latest_move:  # each session's air starts from the experiment's positions
+            self.moves.append(self._latest_move)
         if not self.recording:
             yield from plan_frames(self._experiment.schedule, duration_s, self._switch, session.first_probe)
             return
         rate_hz = self._experiment.probing.rate_hz
-        for frame in self.recording.frames(session.number):
-            if frame.first >= duration_s * rate_hz:
-                return
+        for frame in self.recording.frames(session.number, duration_s * rate_hz):
             if self._switch and self._is_switchable:
                 middle_s = (session.first_probe + frame.first + frame.count / 2) / rate_hz
                 frame = msgspec.structs.replace(frame, attack_db=self._switch.power_db_at(middle_s))
@@ -93,6 +103,6 @@ class Director:
                 self._switch.power_db = min(request.eve_power_db, self._experiment.most_attack_db)
                 progress.note("power", power_db=self._switch.power_db)
         if self._can_move and request.eve_position_m is not None:
-            move = self._positions["eve1"] = Move("eve1", request.eve_position_m)
+            self._latest_move = move = Move(self._experiment.eve_names[0], request.eve_position_m)
             self.moves.append(move)
             progress.note("moved", node=move.node, position_m=move.position_m)

@@ -12,9 +12,9 @@ import zmq
 from ..base import InputError, PlsbenchError
 from ..nodes import ALICE
 from ..radio import Check, check_radio, open_hardware, pluto, soapy, switch_off
-from .calibrate import calibration_for
 from .experiment import Experiment
 from .hosts import open_tunnel
+from .saved_calibration import calibration_for
 
 _LINK_WAIT_S = 4.0
 

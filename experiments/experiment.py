@@ -1,10 +1,10 @@
-"""The experiment file: every folder's settings, composed and checked against one another."""
+"""The experiment file: every folder's settings, composed."""
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
@@ -24,12 +24,11 @@ from ..nodes import (
     UplinkSettings,
 )
 from ..nodes.generated import load_generators
-from ..nodes.guard import KEYED
-from ..radio import FFT_SIZE, GUARD, MAX_OFFSET_SUBCARRIERS, DeviceSettings, RadioSettings
+from ..radio import DeviceSettings, RadioSettings
+from .consistency import check_consistency
 from .toml_files import ROADSIDE, read_experiment
 from .validation import validate
 
-FORMAT = 1
 _SURVEY_FRAME_S = 0.25
 _MOST_REAL_ATTACK_DB = 6.0  # above it the bursts would clip
 
@@ -69,7 +68,7 @@ class NetworkSettings(Settings):
 
 
 class Experiment(Settings):
-    format: int = FORMAT
+    format: Literal[1] = 1
     duration_s: float = Field(30.0, gt=0, le=1e7)
     """In air time."""
     on_failure: Literal["stop", "restart"] = "stop"
@@ -90,13 +89,6 @@ class Experiment(Settings):
     """Of the uplink, beside Bob."""
     network: NetworkSettings | None = None
 
-    @field_validator("format")
-    @classmethod
-    def _must_be_known(cls, version: int) -> int:
-        if version != FORMAT:
-            raise ValueError(f"is not a format that this plsbench reads; it reads {FORMAT}, so upgrade it")
-        return version
-
     @field_validator("keys")
     @classmethod
     def _heed_the_surface(cls, keys: KeySettings, known: ValidationInfo) -> KeySettings:
@@ -107,37 +99,8 @@ class Experiment(Settings):
         return keys.model_copy(update={"ris": RisThreat()}) if is_threat else keys
 
     @model_validator(mode="after")
-    def _probe_fits(self) -> Self:
-        _check_uplink(self)
-        _check_attack(self)
-        _check_surface(self)
-        if real := [name for name, node in self.nodes.items() if not node.is_simulated]:
-            if simulated := [name for name in self.nodes if name not in real]:
-                raise ValueError(
-                    f"{real[0]} has a real radio and {simulated[0]} a simulated one; give each a device"
-                )
-            if not self.network and len({node.device for node in self.nodes.values()}) < len(real):
-                raise ValueError(
-                    "two nodes have the same device; on one host, tell radios apart by serial number"
-                )
-            return self
-        guard_s, longest_s = GUARD / self.radio.sample_rate_hz, self.air.delay_profile()[0].max()
-        if longest_s > 2 * guard_s:
-            raise ValueError(
-                f"the longest path ({longest_s * 1e9:.0f} ns) is beyond the probe's guard "
-                f"({2 * guard_s * 1e9:.0f} ns); lower air.delay_spread_s or radio.sample_rate_hz"
-            )
-        ppm = self.air.front_end.oscillator_ppm + self.air.front_end.oscillator_drift_ppm
-        if (
-            2e-6 * ppm * self.radio.frequency_hz
-            > MAX_OFFSET_SUBCARRIERS * self.radio.sample_rate_hz / FFT_SIZE
-        ):
-            raise ValueError(
-                "the carriers could differ by more than the receiver searches; raise radio.sample_rate_hz, "
-                "or lower air.front_end.oscillator_ppm"
-            )
-        if self.alice.position_m == self.bob.position_m:
-            raise ValueError("alice.position_m and bob.position_m are the same; move one")
+    def _must_be_consistent(self) -> Self:
+        check_consistency(self)
         return self
 
     @property
@@ -192,62 +155,11 @@ class Experiment(Settings):
         return Scene(self.air, self.radio, self.nodes, self.transmitters, seed, session)
 
 
-def _check_uplink(experiment: Experiment) -> None:
-    guard, uplink, users = experiment.guard, experiment.uplink, len(experiment.users) + 1
-    if not uplink:
-        if needy := [f"the detector {name}" for name in guard.in_use if name != KEYED] + ["users"] * (
-            users > 1
-        ):
-            raise ValueError(f"{needy[0]} can work only on the uplink; add an [uplink] section")
-    elif uplink.pilot_length <= (needed := users * (1 + guard.is_keyed)):
-        raise ValueError(
-            f"uplink.pilot_length should be above {needed} for {users} users, to leave room for noise"
-        )
-    if users > 1 and any(node.device.startswith("pluto:") for node in experiment.nodes.values()):
-        raise ValueError("PlutoSDRs have no hardware time, so their uplink has only Bob; remove the users")
-
-
-def _check_surface(experiment: Experiment) -> None:
-    if experiment.keys.ris and experiment.schedule.delay(BOB) >= 0.5:
-        raise ValueError(
-            "under a RIS threat a probe and its reply share one realisation, so probing.turnaround_s should "
-            "be under half the time between probes"
-        )
-    if not (ris := experiment.air.ris):
-        return
-    if len(experiment.eves) != 1 or not experiment.is_simulated:
-        raise ValueError(
-            "air.ris needs simulated radios, and exactly one Eve under [[eves]] to own the surface"
-        )
-    if experiment.network or experiment.uplink or experiment.transmitters != SENDERS:
-        raise ValueError("air.ris does not go with [network], [uplink] or an attacker on the air; remove one")
-    if max(ris.paths, ris.aimed_modes) > min(ris.element_count, ris.paths):
-        raise ValueError("air.ris needs at least as many elements as paths, and paths as aimed_modes")
-
-
-def _check_attack(experiment: Experiment) -> None:
-    attack, is_on_air = experiment.attack, experiment.attack and not experiment.attack.software
-    is_streamed = experiment.record.iq == "continuous" and experiment.is_simulated
-    if experiment.schedule.delay(BOB) >= 1 and (is_on_air or is_streamed):
-        needy = "an attacker on the air" if is_on_air else "simulated continuous IQ"
-        raise ValueError(f"{needy} needs each reply before the next probe; lower probing.turnaround_s")
-    if not attack or not is_on_air:
-        return
-    if not experiment.eves:
-        raise ValueError(
-            "the attacker is the first Eve; add one under [[eves]], or set attack.software = true"
-        )
-    if not experiment.is_simulated and not attack.on_air:
-        raise ValueError(
-            "Eve would transmit on a real radio; allow it by attack.on_air = true, or set attack.software"
-        )
-    if attack.power_db > experiment.most_attack_db:
-        raise ValueError(
-            f"attack.power_db above {experiment.most_attack_db:g} would clip; lower Eve's tx_backoff_db"
-        )
-
-
 def load_experiment(name: str | Path, overrides: Sequence[str] = ()) -> Experiment:
-    if ROADSIDE in (table := read_experiment(name, overrides)):
-        raise InputError(f"{name} is an experiment for a roadside unit, which only plsbench run takes")
-    return validate(Experiment, table, str(name))
+    return as_experiment(read_experiment(name, overrides), str(name))
+
+
+def as_experiment(table: Mapping[str, Any], source: str) -> Experiment:
+    if ROADSIDE in table:
+        raise InputError(f"{source} is about a roadside unit, which only plsbench run and sweep take")
+    return validate(Experiment, table, source)

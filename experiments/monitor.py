@@ -5,8 +5,8 @@ from collections.abc import Callable
 from ..base import power_to_db
 from ..calibration import Corrections, Glimpse, diagnose
 from ..nodes import ALICE, BOB, Progress
-from .calibrate import calibration_for
 from .experiment import Experiment
+from .saved_calibration import calibration_for
 from .session import Session, choose_seed
 from .summary import Summary
 from .testbed import open_testbed
@@ -61,11 +61,10 @@ def monitor(
 
 
 def _end_reading(glimpse: Glimpse, corrections: Corrections | None) -> Summary:
-    level_dbfs = float(power_to_db(glimpse.power.mean())) if len(glimpse.power) else None
-    return {
-        "snr_db": level_dbfs and float(power_to_db(glimpse.snr)),
-        "rssi_dbfs": level_dbfs,
-        "rssi_dbm": level_dbfs + corrections.full_scale_dbm if level_dbfs and corrections else None,
-        "clipped": glimpse.clipped,
-        "loss": glimpse.loss,
-    }
+    levels: Summary = dict.fromkeys(("snr_db", "rssi_dbfs", "rssi_dbm"))
+    if len(glimpse.power):
+        level_dbfs = float(power_to_db(glimpse.power.mean()))
+        levels |= {"snr_db": float(power_to_db(glimpse.snr)), "rssi_dbfs": level_dbfs}
+        if corrections:
+            levels["rssi_dbm"] = level_dbfs + corrections.full_scale_dbm
+    return levels | {"clipped": glimpse.clipped, "loss": glimpse.loss}

@@ -45,7 +45,7 @@ def _snapshots(run: Run, experiment: Experiment, events: list[dict[str, Any]]) -
         # The nodes knew of these before the frame ended.
         is_stretch = event["event"] in ("alarm", "attack")
         due[int(_step((event["end_s"] or event["start_s"]) if is_stretch else event["time_s"]))].append(event)
-    last = max([*moments, *due])
+    last = max([*moments, *due], default=-1)
     for step in range(last + 1):
         show.add(due.pop(step, ()), moments.pop(step, ()))
         yield show.snapshot(

@@ -1,93 +1,80 @@
-"""What a run records: how much room that takes, and playing it to the nodes again."""
+"""A recorded run in the place of the radios and the schedule."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain, takewhile
 
 import msgspec
 
 from ..base import InputError
 from ..calibration import Calibration
-from ..nodes import ALICE, SENDERS, Frame
+from ..nodes import ALICE, Frame
 from ..nodes.logbook import FRAMES, LoggedFrame
 from ..radio import ReplayRadio
 from ..traces.run import Run
 from .experiment import Experiment
-
-_ROW_BYTES = 490
-_SYMBOL_BYTES = 420
-_VERDICT_BYTES = 40
-_SAMPLE_BYTES = 4
-_WINDOW_ENTRY_BYTES = 400
-_LIVE_MARGINS, _SIMULATED_MARGINS = 768, 64
-_KEYS_AND_TRANSCRIPT_BYTES_PER_PROBE = 20
-_FIXED_BYTES = 2**22
-
-
-def expected_bytes(experiment: Experiment) -> int:
-    """About the most that a run writes, on all of its hosts together."""
-    schedule, record = experiment.schedule, experiment.record
-    probes = experiment.duration_s * experiment.probing.rate_hz
-    total = _FIXED_BYTES + probes * (
-        _KEYS_AND_TRANSCRIPT_BYTES_PER_PROBE + 8 * _VERDICT_BYTES / schedule.window
-    )
-    window_samples = schedule.burst_ticks + (_SIMULATED_MARGINS if experiment.is_simulated else _LIVE_MARGINS)
-    for name in experiment.nodes:
-        heard = probes * (len(SENDERS) if name in experiment.eve_names else 1)
-        total += heard * record.probes * (_ROW_BYTES + 2 * _SYMBOL_BYTES * schedule.has_symbols)
-        if record.iq == "continuous":
-            samples = experiment.duration_s * experiment.radio.sample_rate_hz
-        else:
-            samples = heard * window_samples + probes / schedule.window * schedule.uplink_burst_ticks
-        iq_bytes = _SAMPLE_BYTES * samples + _WINDOW_ENTRY_BYTES * heard
-        total += min(iq_bytes, 1e9 * record.budget_gb) * (record.iq != "none")
-    return round(total)
+from .saved_calibration import calibration_for
 
 
 @dataclass(frozen=True)
 class Recording:
     run: Run
 
-    @property
-    def calibration(self) -> Calibration | None:
-        saved = self.run.manifest.calibration
-        return msgspec.convert(saved, Calibration) if saved else None
-
-    @property
-    def sessions(self) -> dict[int, int]:
-        """Each one's first probe, by its number."""
-        begun = {
-            line["number"]: line["first_probe"] for line in self.run.events() if line["event"] == "session"
-        }
-        probed = {logged.session for logged in self.run.lines(ALICE, FRAMES, LoggedFrame)}
-        return {number: first_probe for number, first_probe in begun.items() if number in probed}
-
     def check(self, experiment: Experiment) -> None:
         self.run.check_has_events()
+        folder = self.run.folders[0]
         for name in experiment.nodes:
             if self.run.recordings(name):
                 continue
-            if self.run.manifest.settings["record"]["iq"] == "none":
-                raise InputError(
-                    f"{self.run.folders[0]} holds no IQ; record a run with --set record.iq=probes"
-                )
+            if self._iq == "none":
+                raise InputError(f"{folder} holds no IQ; record a run with --set record.iq=probes")
             if name not in self.run.manifest.nodes:
                 raise InputError(f"the recorded run had no {name}, so a replay cannot add one")
             cause = "it recorded none" if self.run.home(name) else "give the folder from its host too"
-            raise InputError(f"{self.run.folders[0]} holds no IQ of {name}'s; {cause}")
+            raise InputError(f"{folder} holds no IQ of {name}'s; {cause}")
 
-    def frames(self, session: int) -> Iterator[Frame]:
-        return (logged.frame for logged in self._logged(ALICE, session))
+    def calibration_for(self, experiment: Experiment) -> Calibration | None:
+        """The run's own copy, unless the replay names another."""
+        manifest = self.run.manifest
+        if experiment.calibration != manifest.settings["calibration"]:
+            return calibration_for(experiment)
+        return msgspec.convert(manifest.calibration, Calibration) if manifest.calibration else None
+
+    def gaps(self) -> Iterator[str]:
+        """What the user should know to be missing."""
+        if self._iq == "alarms":
+            yield "the record holds IQ only around its alarms, so the other probes count as lost"
+        for event in self.run.events():
+            if event["event"] == "unwritten":
+                node, cause = event["node"], event["cause"]
+                yield f"from about {event['time_s']:.1f} s, {node}'s record has gaps: {cause}"
+
+    def sessions(self, probes: float) -> Iterator[tuple[int, int]]:
+        """The number and the first probe of each that began within so many probes."""
+        probed = {logged.session for logged in self.run.lines(ALICE, FRAMES, LoggedFrame)}
+        for event in self.run.events():
+            if event["event"] == "session" and event["number"] in probed and event["first_probe"] < probes:
+                yield event["number"], event["first_probe"]
+
+    def frames(self, session: int, probes: float) -> Iterator[Frame]:
+        """Those that begin within so many probes of the session's start."""
+        frames = (logged.frame for logged in self._logged(ALICE, session))
+        return takewhile(lambda frame: frame.first < probes, frames)
 
     def open_radio(self, name: str, session: int) -> ReplayRadio:
         """Where the start is missing, the node must find Alice's clock afresh, as on a live radio."""
-        first = next(self._logged(name, session), None)
-        is_whole = self.run.manifest.settings["record"]["iq"] != "alarms"
-        is_whole &= self.run.recordings(name)[0].stem.endswith("-0001")
-        readings = (
-            tick for logged in self._logged(name, session) if is_whole for tick in logged.clock_readings
-        )
-        is_live = not (is_whole and first) or first.is_live
-        return ReplayRadio(self.run.iq(name, session), readings, is_live=is_live)
+        iq, first = self.run.iq(name, session), next(self._logged(name, session), None)
+        has_start = self._iq != "alarms" and self.run.recordings(name)[0].stem.endswith("-0001")
+        # A node searches the newest samples, so a clock that leaps over the gaps spares it their zeros.
+        leaping = iter(iq.next_tick, None)
+        if not (has_start and first):
+            return ReplayRadio(iq, leaping, is_live=True)
+        readings = (tick for logged in self._logged(name, session) for tick in logged.clock_readings)
+        return ReplayRadio(iq, chain(readings, leaping), is_live=first.is_live)
+
+    @property
+    def _iq(self) -> str:
+        return str(self.run.manifest.settings["record"]["iq"])
 
     def _logged(self, name: str, session: int) -> Iterator[LoggedFrame]:
         return (logged for logged in self.run.lines(name, FRAMES, LoggedFrame) if logged.session == session)

@@ -12,7 +12,7 @@ from .validation import apply_override, validate
 
 
 def load_replay(folders: Sequence[Path], overrides: Sequence[str] = ()) -> tuple[Experiment, Recording]:
-    """The arguments for `run_experiment`. It runs on this host alone, and records no IQ unless told to."""
+    """The arguments for `run_experiment`. It runs on this host alone, and records no IQ."""
     recording = Recording(read_run(*folders))
     table, source = copy.deepcopy(recording.run.manifest.settings), str(folders[0])
     if "probing" not in table:
@@ -26,6 +26,8 @@ def load_replay(folders: Sequence[Path], overrides: Sequence[str] = ()) -> tuple
     before, after = _on_the_air(recorded), _on_the_air(experiment)
     if changed := [name for name in before if before[name] != after[name]]:
         raise InputError(f"a replay cannot change what was on the air, and {changed[0]} would")
+    if experiment.record.iq != "none":
+        raise InputError(f"a replay records no IQ, since {source} already holds it; leave out record.iq")
     if experiment.duration_s > recorded.duration_s:
         raise InputError(f"{source} lasted only {recorded.duration_s:g} s; give a shorter duration")
     recording.check(experiment)

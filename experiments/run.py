@@ -1,28 +1,28 @@
 """A live run: keys block after block, with a restart after a failure if the experiment asks for that."""
 
 import time
-from collections.abc import Callable
-from dataclasses import replace
-from functools import partial
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import msgspec
 
 from ..base import InputError, PlsbenchError, RunError
+from ..calibration import Corrections
 from ..nodes import ALICE, SENDERS, Progress
 from ..traces import RunFolder
 from ..traces.run import Manifest, finish_recordings, write_manifest
-from .calibrate import calibration_for
 from .director import Director
 from .experiment import Experiment
 from .recording import Recording
 from .run_summary import summarize_run
+from .saved_calibration import calibration_for
 from .session import Session, choose_seed
 from .stage import Stage
 from .summary import Summary
 from .testbed import HostsAbsentError, Testbed, Watch, open_testbed
 
 _FRUITLESS_RESTARTS = 8
+_LONGEST_PAUSE_S = 4
 
 
 class RunFailedError(RunError):
@@ -50,8 +50,7 @@ def run_experiment(
     `seed` governs only the simulated world, in which another `first_session` gives other fading.
     A `recording` takes the radios' place. Ctrl-C ends the run after the probes in hand.
     """
-    is_as_recorded = recording and experiment.calibration == recording.run.manifest.settings["calibration"]
-    calibration = recording.calibration if recording and is_as_recorded else calibration_for(experiment)
+    calibration = recording.calibration_for(experiment) if recording else calibration_for(experiment)
     seed = choose_seed(recording.run.manifest.seed if recording else seed, calibration)
     if stage:
         experiment = experiment.paced()
@@ -63,104 +62,100 @@ def run_experiment(
         write_manifest(
             folder.path, Manifest(testbed.run_name, tuple(experiment.nodes), settings, shown_seed, saved)
         )
-        progress, started = Progress(), time.monotonic()
         director = Director(experiment, folder, label, stage, recording)
-
-        def attend(progress: Progress) -> None:
-            director.attend(progress)
-            watch(progress)
-
-        def probe(number: int) -> None:
-            # A block that was cut short may already be in the transcript, so its number is not used again.
-            first_block = progress.blocks[-1].block + 2 if progress.blocks else progress.restarts
-            session = Session(experiment.model_dump_json(), seed, number, first_block, progress.sent)
-            session = replace(
-                session, shows=bool(stage), corrections=calibration.nodes if calibration else {}
-            )
-            progress.note("session", number=number, first_probe=progress.sent)
-            testbed.run(
-                session, experiment.duration_s - progress.air_seconds, progress, attend, folder, director
-            )
-
-        failure = None
+        run = _Run(
+            experiment, seed, calibration.nodes if calibration else {}, testbed, folder, director, watch
+        )
         try:
             if recording:
-                _replay_sessions(experiment, recording, testbed, progress, probe)
+                run.replay(recording)
             else:
-                tidy = partial(_tidy_up, folder, progress, attend)
-                _run_sessions(experiment, testbed, progress, probe, tidy, first_session)
+                run.probe(first_session)
         except PlsbenchError as error:
-            failure = error
-        wall_seconds = time.monotonic() - started
-        testbed.dismiss(str(failure) if failure else None)
+            summary = run.finish(error)
+            if isinstance(error, InputError):
+                raise
+            raise RunFailedError(summary) from error
+        return run.finish(None)
+
+
+@dataclass
+class _Run:
+    experiment: Experiment
+    seed: int
+    corrections: dict[str, Corrections]
+    testbed: Testbed
+    folder: RunFolder
+    director: Director
+    watch: Watch
+    progress: Progress = field(default_factory=Progress)
+    started_s: float = field(default_factory=time.monotonic)
+
+    def probe(self, first_session: int) -> None:
+        progress, fruitless = self.progress, 0
+        while True:
+            paired = progress.paired
+            try:
+                return self._run_session(first_session + progress.restarts)
+            except RunError as error:
+                fruitless = 0 if progress.paired > paired else fruitless + 1
+                is_hopeless = isinstance(error, HostsAbsentError) or fruitless > _FRUITLESS_RESTARTS
+                if self.experiment.on_failure == "stop" or is_hopeless:
+                    raise
+                progress.restarts += 1
+                progress.tell(f"restarting, because {error}")
+                self.folder.trim_keys(progress.secret_bits)
+                self._attend(progress)
+                self.testbed.pause(min(fruitless, _LONGEST_PAUSE_S))
+
+    def replay(self, recording: Recording) -> None:
+        progress, rate_hz = self.progress, self.experiment.probing.rate_hz
+        for gap in recording.gaps():
+            progress.tell(gap)
+        for number, first_probe in recording.sessions(self.experiment.duration_s * rate_hz):
+            if self.testbed.is_interrupted:
+                return
+            progress.sent, progress.air_seconds = first_probe, first_probe / rate_hz
+            self._run_session(number)
+
+    def finish(self, failure: PlsbenchError | None) -> Summary:
+        progress, testbed, error = self.progress, self.testbed, str(failure) if failure else None
+        wall_seconds = time.monotonic() - self.started_s
+        testbed.dismiss(error)
         # Across hosts, every block was confirmed by both ends, so equal lengths mean equal keys.
-        keys_match = folder.trim_keys(progress.secret_bits) and testbed.bob_key_bits() in (
-            None,
-            progress.secret_bits,
+        is_bob_level = testbed.bob_key_bits() in (None, progress.secret_bits)
+        keys_match = self.folder.trim_keys(progress.secret_bits) and is_bob_level
+        progress.note("finished", error=error)
+        self.director.attend(progress, is_last=True)
+        summary = summarize_run(
+            self.experiment, self.seed, progress, keys_match, error, self.director.exposure
         )
-        progress.note("finished", error=str(failure) if failure else None)
-        director.attend(progress, is_last=True)
-        exposure = (
-            "the run was a replay" if recording else "its channel was on the dashboard" if stage else None
-        )
-        summary = summarize_run(experiment, seed, progress, keys_match, failure, exposure) | {
+        summary |= {
             "wall_seconds": wall_seconds,
             "interrupted": testbed.is_interrupted,
             "dropped_messages": testbed.dropped_messages,
-            "out": str(folder.path),
+            "out": str(self.folder.path),
         }
-        folder.write_json("summary.json", summary)
-        finish_recordings(folder.path)
-        if isinstance(failure, InputError):
-            raise failure
-        if failure:
-            raise RunFailedError(summary) from failure
-    return summary
+        self.folder.write_json("summary.json", summary)
+        finish_recordings(self.folder.path)
+        return summary
 
+    def _run_session(self, number: int) -> None:
+        progress = self.progress
+        session = Session(
+            self.experiment.model_dump_json(),
+            self.seed,
+            number,
+            # A block that was cut short may already be in the transcript, so its number is not used again.
+            first_block=progress.blocks[-1].block + 2 if progress.blocks else progress.restarts,
+            first_probe=progress.sent,
+            shows=self.director.has_audience,
+            corrections=self.corrections,
+        )
+        progress.note("session", number=number, first_probe=progress.sent)
+        left_s = self.experiment.duration_s - progress.air_seconds
+        self.testbed.run(session, left_s, progress, self._attend, self.folder, self.director)
 
-def _run_sessions(
-    experiment: Experiment,
-    testbed: Testbed,
-    progress: Progress,
-    probe: Callable[[int], None],
-    tidy_up: Callable[[], None],
-    first_session: int,
-) -> None:
-    fruitless = 0
-    while True:
-        paired = progress.paired
-        try:
-            return probe(first_session + progress.restarts)
-        except RunError as error:
-            fruitless = 0 if progress.paired > paired else fruitless + 1
-            is_hopeless = isinstance(error, HostsAbsentError) or fruitless > _FRUITLESS_RESTARTS
-            if experiment.on_failure == "stop" or is_hopeless:
-                raise
-            progress.restarts += 1
-            progress.tell(f"restarting, because {error}")
-            tidy_up()
-            testbed.pause(min(fruitless, 4))
-
-
-def _tidy_up(folder: RunFolder, progress: Progress, attend: Watch) -> None:
-    folder.trim_keys(progress.secret_bits)
-    attend(progress)
-
-
-def _replay_sessions(
-    experiment: Experiment,
-    recording: Recording,
-    testbed: Testbed,
-    progress: Progress,
-    probe: Callable[[int], None],
-) -> None:
-    for event in recording.run.events():
-        if event["event"] == "unwritten":
-            progress.tell(
-                f"from about {event['time_s']:.1f} s, {event['node']}'s record has gaps: {event['cause']}"
-            )
-    for number, first_probe in recording.sessions.items():
-        if testbed.is_interrupted or first_probe >= experiment.duration_s * experiment.probing.rate_hz:
-            return
-        progress.sent, progress.air_seconds = first_probe, first_probe / experiment.probing.rate_hz
-        probe(number)
+    def _attend(self, progress: Progress) -> None:
+        self.director.attend(progress)
+        self.watch(progress)

@@ -4,7 +4,6 @@ from collections import Counter
 from dataclasses import asdict
 
 from ..air import secret_key_capacity
-from ..base import PlsbenchError
 from ..keys import Ledger, reasons
 from ..nodes import Progress, Stretch
 from ..traces.run import Losses
@@ -23,14 +22,13 @@ def summarize_run(
     seed: int,
     progress: Progress,
     keys_match: bool,
-    failure: PlsbenchError | None,
+    error: str | None,
     exposure: str | None,
 ) -> Summary:
-    """`exposure` says why the key is not for use, whatever the radios were."""
     blocks, rate_hz = progress.blocks, experiment.probing.rate_hz
     ledger = sum((block.outcome.ledger for block in blocks), Ledger())
     longest = max(blocks, key=lambda block: block.end_s - block.start_s, default=None)
-    reason = longest.outcome.reason if longest else str(failure or reasons.TOO_SHORT)
+    reason = longest.outcome.reason if longest else error or reasons.TOO_SHORT
     worst = Counter(block.outcome.worst_eve for block in blocks if block.outcome.worst_eve).most_common(1)
     periods = [block.plan.period for block in blocks if block.plan and not experiment.keys.ris]
     source, attack = radio_source(experiment, progress.radios.values()), experiment.attack
@@ -79,7 +77,7 @@ def summarize_run(
         "restarts": progress.restarts,
         "seed": seed if experiment.is_simulated else None,
         "settings": experiment.model_dump(mode="json"),
-        "error": str(failure) if failure else None,
+        "error": error,
     }
 
 

@@ -1,7 +1,6 @@
 """Finding and reading an experiment's file, shipped or the user's own, before its settings are checked."""
 
-import tomllib
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from importlib import resources
 from importlib.resources.abc import Traversable
 from pathlib import Path
@@ -9,13 +8,18 @@ from typing import Any
 
 from ..base import InputError
 from ..models.ris.generators import shipped_generators
-from .validation import apply_override
+from .validation import apply_override, parse_toml
 
 NO_CALIBRATION = "none"
 ROADSIDE = "roadside"
 """An experiment with this section is of another kind, with a model of its own."""
-_PATHS = ("calibration", "network.keys", "road.tracks", "spoofer.model", "roadside.detector")
-_NOT_PATHS = (NO_CALIBRATION, "rsu-detector")
+_NAMES_A_FILE: dict[str, Callable[[str], bool]] = {
+    "calibration": lambda name: name != NO_CALIBRATION,
+    "roadside.detector": lambda name: name != "rsu-detector",
+    "keys.generator": lambda name: name not in shipped_generators(),
+    **dict.fromkeys(("guard.detectors", "guard.compare"), lambda name: name.lower().endswith(".onnx")),
+    **dict.fromkeys(("network.keys", "road.tracks", "spoofer.model"), lambda _: True),
+}
 _LARGEST_FILE_BYTES = 2**20
 _SHIPPED = "plsbench.hw_configs"
 
@@ -53,6 +57,11 @@ def read_experiment(name: str | Path, overrides: Sequence[str] = ()) -> dict[str
     return table
 
 
+def read_experiment_in(folder: Path, name: str) -> dict[str, Any]:
+    """One that another file names: beside that file, or else shipped."""
+    return read_experiment((folder / name).absolute() if (folder / name).is_file() else name)
+
+
 def read_toml(source: Traversable, name: str | Path, kind: str, shipped: Iterable[str]) -> dict[str, Any]:
     """`kind` says what the file should be, and `shipped` names those that would do in its place."""
     try:
@@ -66,7 +75,7 @@ def read_toml(source: Traversable, name: str | Path, kind: str, shipped: Iterabl
     if len(content) > _LARGEST_FILE_BYTES:
         raise InputError(f"{name} is over 1 MiB, so it is no {kind} file")
     try:
-        return tomllib.loads(content.decode("utf-8-sig"))
+        return parse_toml(content.decode("utf-8-sig"))
     except (ValueError, RecursionError) as error:  # tomllib's own, bad UTF-8, or an integer of huge length
         raise InputError(f"{name} is not valid TOML in UTF-8: {error}") from error
 
@@ -75,21 +84,15 @@ def _resolve_paths(table: dict[str, Any], path: Path) -> None:
     """Paths in a file start from its folder."""
     if calibration_path(path).exists() and ROADSIDE not in table:
         table.setdefault("calibration", calibration_path(path).name)
-    for name, _, key in (setting.rpartition(".") for setting in _PATHS):
+
+    def resolved(value: Any, is_file: Callable[[str], bool]) -> Any:
+        return str(path.parent / value) if isinstance(value, str) and is_file(value) else value
+
+    for setting, is_file in _NAMES_A_FILE.items():
+        name, _, key = setting.rpartition(".")
         section = table.get(name) if name else table
-        if (
-            isinstance(section, dict)
-            and isinstance(value := section.get(key), str)
-            and value not in _NOT_PATHS
-        ):
-            section[key] = str(path.parent / value)
-    if isinstance(keys := table.get("keys"), dict) and (generator := keys.get("generator")):
-        names = generator if isinstance(generator, list) else [generator]
-        found = [
-            str(path.parent / n) if isinstance(n, str) and n not in shipped_generators() else n for n in names
-        ]
-        keys["generator"] = found if isinstance(generator, list) else found[0]
-    guard = table.get("guard")
-    for names in guard.values() if isinstance(guard, dict) else ():
-        if isinstance(names, list):
-            names[:] = [str(path.parent / n) if str(n).lower().endswith(".onnx") else n for n in names]
+        if isinstance(section, dict) and (value := section.get(key)):
+            is_list = isinstance(value, list)
+            section[key] = (
+                [resolved(each, is_file) for each in value] if is_list else resolved(value, is_file)
+            )

@@ -2,10 +2,10 @@
 
 import difflib
 import tomllib
-from collections.abc import Mapping
-from functools import cache
+from collections.abc import Iterator, Mapping
 from typing import Any, TypeVar, get_args, get_origin
 
+import msgspec
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
@@ -15,22 +15,42 @@ Model = TypeVar("Model", bound=BaseModel)
 
 
 def validate(model: type[Model], table: Mapping[str, Any], source: str) -> Model:
-    _refuse_booleans(model, table, source)
     try:
-        return model.model_validate(table)
+        settings = model.model_validate(table)
     except ValidationError as error:
         raise InputError(f"{source}: {_describe(model, error.errors()[0])}") from error
+    if key := next(_flags_read_as_numbers(table, settings.model_dump()), None):
+        raise InputError(f"{source}: {key[1:]} should not be true or false")
+    return settings
 
 
-def apply_override(table: dict[str, Any], override: str) -> None:
-    """Set `section.key=value` in a parsed file. The value is TOML, or else plain text."""
+def parse_toml(text: str) -> dict[str, Any]:
+    """No setting is a date, so one that is written bare, as in a label, becomes text."""
+    table: dict[str, Any] = msgspec.to_builtins(tomllib.loads(text))
+    return table
+
+
+def parse_value(text: str) -> Any:
+    """TOML, or else plain text."""
+    try:
+        return parse_toml(f"value = {text}")["value"]
+    except (ValueError, RecursionError):
+        return text
+
+
+def parse_override(override: str) -> tuple[str, Any]:
     key, equals, text = (part.strip() for part in override.partition("="))
     if not equals or not key:
         raise InputError(f"--set {override[:60]!r} should be KEY=VALUE, such as air.doppler_hz=5")
-    try:
-        value = tomllib.loads(f"value = {text}")["value"]
-    except (ValueError, RecursionError):
-        value = text
+    return key, parse_value(text)
+
+
+def apply_override(table: dict[str, Any], override: str) -> None:
+    assign(table, *parse_override(override))
+
+
+def assign(table: dict[str, Any], key: str, value: Any) -> None:
+    """Set a dotted name in a parsed file."""
     *path, last = key.split(".")
     place: Any = table
     try:
@@ -39,55 +59,54 @@ def apply_override(table: dict[str, Any], override: str) -> None:
         place[int(last) if isinstance(place, list) else last] = value
     except (ValueError, IndexError, TypeError, AttributeError) as error:
         raise InputError(
-            f"--set {key}: there is no such setting; entries of a list count from 0, as in eves.0.position_m"
+            f"{key}: there is no such setting; entries of a list count from 0, as in eves.0.position_m"
         ) from error
 
 
-def _refuse_booleans(model: type[BaseModel], table: Any, source: str, prefix: str = "") -> None:
-    """Pydantic would read `true` as the number 1."""
-    entries = (
-        table.items() if isinstance(table, Mapping) else enumerate(table) if isinstance(table, list) else ()
-    )
-    flags = {key for key, annotation in _keys(model).items() if annotation is bool}
-    for key, value in entries:
-        if isinstance(value, bool) and f"{prefix}{key}" in _keys(model).keys() - flags:
-            raise InputError(f"{source}: {prefix}{key} = {str(value).lower()} should not be true or false")
-        _refuse_booleans(model, value, source, f"{prefix}{key}.")
+def _flags_read_as_numbers(given: Any, read: Any, key: str = "") -> Iterator[str]:
+    """Pydantic takes `true` for the number 1."""
+    if isinstance(given, bool) and not isinstance(read, bool):
+        yield key
+    elif isinstance(given, Mapping) and isinstance(read, Mapping):
+        for name in given.keys() & read.keys():
+            yield from _flags_read_as_numbers(given[name], read[name], f"{key}.{name}")
+    elif isinstance(given, list) and isinstance(read, list | tuple):
+        for index, pair in enumerate(zip(given, read, strict=False)):
+            yield from _flags_read_as_numbers(*pair, f"{key}.{index}")
 
 
 def _describe(model: type[BaseModel], error: ErrorDetails) -> str:
-    key = ".".join(map(str, error["loc"]))
+    key, given = ".".join(map(str, error["loc"])), error["input"]
     if error["type"] == "extra_forbidden":
-        if isinstance(error["input"], Mapping) and error["input"]:
-            key += f".{next(iter(error['input']))}"
-        known = list(_keys(model))
-        same_name = [name for name in known if name.rpartition(".")[2] == key.rpartition(".")[2].lower()]
-        close = same_name or difflib.get_close_matches(key.lower(), known, n=1, cutoff=0.5)
-        return f"unknown setting {key}; " + (
-            f"did you mean {close[0]}?" if close else "see docs/experiments.md"
-        )
+        return _unknown(model, f"{key}.{next(iter(given))}" if isinstance(given, Mapping) and given else key)
     if error["type"] == "missing":
         return f"{key} is missing; add it"
     problem = error["msg"].removeprefix("Value error, ").removeprefix("Input ")
-    if isinstance(error["input"], Mapping):
+    if isinstance(given, Mapping):
         return f"{key}: {problem}" if key else problem
-    shown = str(error["input"])[:60] or '""'
-    if error["type"] == "literal_error" and isinstance(error["input"], str) and shown.isdigit():
+    if isinstance(given, bool):
+        return f"{key} should not be true or false"
+    shown = str(given)[:60] or '""'
+    if error["type"] == "literal_error" and isinstance(given, str) and shown.isdigit():
         shown = f'"{shown}"'
-    return f"{key} = {shown} {problem[0].lower()}{problem[1:]}"
+    fix = "; a newer file needs an upgrade of plsbench" * (key == "format")
+    return f"{key} = {shown} {problem[0].lower()}{problem[1:]}{fix}"
 
 
-@cache
-def _keys(model: type[BaseModel], prefix: str = "") -> dict[str, Any]:
-    """Every setting's dotted name, and its type."""
-    keys = {}
+def _unknown(model: type[BaseModel], key: str) -> str:
+    known, last = setting_names(model), key.rpartition(".")[2].lower()
+    elsewhere = [name for name in known if name.rpartition(".")[2] == last]
+    close = elsewhere or difflib.get_close_matches(key.lower(), known, n=1, cutoff=0.5)
+    return f"unknown setting {key}; " + (f"did you mean {close[0]}?" if close else "see docs/experiments.md")
+
+
+def setting_names(model: type[BaseModel], prefix: str = "") -> list[str]:
+    """Each is dotted. Those in a list are named as in its first entry."""
+    names = []
     for name, field in model.model_fields.items():
-        keys[prefix + name] = field.annotation
-        inner = ".0." if get_origin(field.annotation) is tuple else "."
-        for kind, suffix in [
-            (field.annotation, "."),
-            *((item, inner) for item in get_args(field.annotation)),
-        ]:
+        names.append(prefix + name)
+        separator = ".0." if get_origin(field.annotation) is tuple else "."
+        for kind in (field.annotation, *get_args(field.annotation)):
             if isinstance(kind, type) and issubclass(kind, BaseModel):
-                keys |= _keys(kind, prefix + name + suffix)
-    return keys
+                names += setting_names(kind, prefix + name + separator)
+    return names

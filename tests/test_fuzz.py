@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from plsbench.base import InputError
 from plsbench.experiments.experiment import Experiment, load_experiment
-from plsbench.experiments.validation import _keys
+from plsbench.experiments.validation import setting_names
 from plsbench.links import Switchboard
 from plsbench.links.link import _encode_array
 from plsbench.nodes.guard import Verdicts
@@ -51,7 +51,7 @@ SCALARS = st.one_of(
 VALUES = st.recursive(
     SCALARS, lambda inner: st.lists(inner, max_size=3).map(lambda items: f"[{','.join(items)}]")
 )
-NAMES = st.one_of(st.sampled_from(sorted(_keys(Experiment))), st.text("aeirsv0.-", max_size=9))
+NAMES = st.one_of(st.sampled_from(sorted(setting_names(Experiment))), st.text("aeirsv0.-", max_size=9))
 
 
 @pytest.fixture(scope="module")

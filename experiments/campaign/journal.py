@@ -1,24 +1,17 @@
-"""What a campaign has done so far. A line is added before and after each attempt, so a crash loses none."""
+"""What a campaign has done so far. A line is added before and after each attempt."""
 
 import contextlib
-import io
-import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal
 
 import msgspec
 import pyarrow as pa
 
-from ...base import InputError
-from ...traces import RunFolder
-from ...traces.run import LineWriter, read_lines
-from ...traces.run.files import lock_folder, open_for_appending, replace_whole
-from ...traces.writing import table_of_records, write_csv
+from ...traces.writing import table_of_records
+from ..journal import Journal, replace_csv
 
-FORMAT = 1
 INDEX = "captures.csv"
-_JOURNAL = "campaign.jsonl"
 
 Status = Literal["good", "flagged", "failed", "cut short"]
 
@@ -36,7 +29,7 @@ class Calibrated(msgspec.Struct, tag="calibration", frozen=True):
 
 
 class Attempt(msgspec.Struct, tag="attempt", frozen=True):
-    folder: str
+    folder: Annotated[str, msgspec.Meta(pattern=r"\Arun-\d+\Z")]
     capture: str
     values: dict[str, Any]
     labels: dict[str, Any]
@@ -56,12 +49,37 @@ class Attempt(msgspec.Struct, tag="attempt", frozen=True):
 Line = Header | Calibrated | Attempt
 
 
+class CampaignJournal(Journal):
+    WORK, FORMAT, LINE = "campaign", 1, Line
+
+    def __init__(self, folder: Path, seed: int) -> None:
+        """`seed` is for a campaign that begins. One that resumes keeps its own."""
+        super().__init__(folder)
+        self.seed = next((line.seed for line in self._found if isinstance(line, Header)), seed)
+        self.attempts = _latest_attempts(self._found)
+        self.calibrations = [line for line in self._found if isinstance(line, Calibrated)]
+        if not self._found:
+            self.add(Header(self.FORMAT, seed))
+
+    def add(self, line: Line) -> None:
+        self._writer.add([line])
+        if isinstance(line, Attempt):
+            self.attempts[line.folder] = line
+        elif isinstance(line, Calibrated):
+            self.calibrations.append(line)
+
+    def __exit__(self, *_: object) -> None:
+        with contextlib.suppress(OSError):  # the journal has it all
+            replace_csv(self.folder / INDEX, index_of(list(self.attempts.values())))
+        super().__exit__()
+
+
 def is_campaign(folder: Path) -> bool:
-    return (folder / _JOURNAL).is_file()
+    return CampaignJournal.is_in(folder)
 
 
 def read_attempts(folder: Path) -> list[Attempt]:
-    return list({line.folder: line for line in _read(folder) if isinstance(line, Attempt)}.values())
+    return list(_latest_attempts(CampaignJournal.read(folder)).values())
 
 
 def index_of(attempts: Sequence[Attempt]) -> pa.Table:
@@ -81,46 +99,5 @@ def index_of(attempts: Sequence[Attempt]) -> pa.Table:
     )
 
 
-class Journal:
-    """Only one campaign at a time can hold it."""
-
-    def __init__(self, folder: Path, seed: int) -> None:
-        if not is_campaign(folder):
-            RunFolder.create(folder, "", owners=())
-        open_for_appending(folder / _JOURNAL).close()
-        self.folder, self._lock = folder, lock_folder(folder, "campaign")
-        lines = _read(folder)
-        self._writer = LineWriter(folder / _JOURNAL)
-        self.seed = next((line.seed for line in lines if isinstance(line, Header)), seed)
-        self.attempts = {line.folder: line for line in lines if isinstance(line, Attempt)}
-        self.calibrations = [line for line in lines if isinstance(line, Calibrated)]
-        if not lines:
-            self.add(Header(FORMAT, seed))
-
-    def add(self, line: Line) -> None:
-        self._writer.add([line])
-        if isinstance(line, Attempt):
-            self.attempts[line.folder] = line
-        elif isinstance(line, Calibrated):
-            self.calibrations.append(line)
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        index = io.BytesIO()
-        write_csv(index, index_of(list(self.attempts.values())))
-        with contextlib.suppress(OSError):  # the journal has it all
-            replace_whole(self.folder / INDEX, index.getvalue())
-        self._writer.close()
-        self._lock.close()
-
-
-def _read(folder: Path) -> list[Line]:
-    header = next(read_lines(folder / _JOURNAL), None)
-    if header and (version := header.get("campaign_format")) != FORMAT:
-        raise InputError(f"{folder} has format {version}, and this plsbench reads {FORMAT}; upgrade it")
-    lines: list[Line] = list(read_lines(folder / _JOURNAL, Line))
-    if not all(re.fullmatch(r"run-\d+", line.folder) for line in lines if isinstance(line, Attempt)):
-        raise InputError(f"{folder / _JOURNAL} is damaged: a capture's folder should be named run-NUMBER")
-    return lines
+def _latest_attempts(lines: Sequence[Line]) -> dict[str, Attempt]:
+    return {line.folder: line for line in lines if isinstance(line, Attempt)}

@@ -1,9 +1,6 @@
 """The campaign file, and the captures that it asks for. All are checked before the first is made."""
 
-import copy
-import hashlib
-import json
-import math
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,22 +10,21 @@ from pydantic import Field
 
 from ...air import Position
 from ...base import InputError, Settings
-from ..calibrate import calibration_for
-from ..experiment import Experiment
+from ..experiment import Experiment, as_experiment
 from ..grid import (
-    MOST_COMBINATIONS,
-    assign,
     axes_of,
+    check_size,
     combinations_of,
-    flattened,
+    digest_of,
+    experiment_at,
+    flatten_sections,
+    override_plan,
     read_plan,
-    settings_meant,
     title_of,
 )
-from ..toml_files import NO_CALIBRATION, read_experiment
-from ..validation import apply_override, validate
-
-_MOST_CAPTURES = 100_000
+from ..saved_calibration import calibration_for
+from ..toml_files import NO_CALIBRATION, read_experiment_in
+from ..validation import validate
 
 Labels = dict[str, bool | int | float | str]
 
@@ -85,27 +81,21 @@ class Campaign:
 
 
 def load_campaign(name: str | Path, overrides: Sequence[str] = ()) -> Campaign:
-    """`overrides` are `KEY=VALUE` in the campaign file."""
-    table = read_plan(Path(name), "campaign")
-    for override in overrides:
-        apply_override(table, override)
-    file = validate(CampaignFile, table, str(name))
-    beside = Path(name).parent / file.experiment
-    base = read_experiment(beside if beside.is_file() else file.experiment)
-    grid = axes_of(file.grid, str(name))
-    combinations = math.prod(map(len, grid.values())) * max(len(file.positions), 1)
-    if combinations > MOST_COMBINATIONS or combinations * file.repeats > _MOST_CAPTURES:
-        raise InputError(
-            f"{name} asks for {combinations:,} combinations, {file.repeats:,} times each; the limits are "
-            f"{MOST_COMBINATIONS:,} combinations and {_MOST_CAPTURES:,} captures, so split it"
-        )
+    """`overrides` are `KEY=VALUE`, of the campaign file or of a setting."""
+    source, table = str(name), read_plan(Path(name), "campaign")
+    flatten_sections(table, source)
+    override_plan(table, CampaignFile, overrides, source)
+    file = validate(CampaignFile, table, source)
+    base = read_experiment_in(Path(name).parent, file.experiment) | {"on_failure": "restart"}
+    grid, stops = axes_of(file.grid, source), file.positions or [None]
+    check_size([*grid.values(), stops], file.repeats, source)
     if len({stop.name for stop in file.positions}) < len(file.positions):
         raise InputError(f"{name}: two positions have one name; rename one")
 
     points = combinations_of(grid)
     captures = {}
-    for stop in file.positions or [None]:
-        experiments = [_experiment(str(name), file, base, stop, point) for point in points]
+    for stop in stops:
+        experiments = [_experiment(source, file, base, stop, point) for point in points]
         digests = list(map(_digest, experiments))
         for repeat in range(1, file.repeats + 1):
             for point, experiment, digest in zip(points, experiments, digests, strict=True):
@@ -117,24 +107,24 @@ def load_campaign(name: str | Path, overrides: Sequence[str] = ()) -> Campaign:
 def _experiment(
     source: str, file: CampaignFile, base: dict[str, Any], stop: Stop | None, point: Mapping[str, Any]
 ) -> Experiment:
-    table = copy.deepcopy(base) | {"on_failure": "restart"}
-    changes: dict[str, Any] = {"duration_s": file.duration_s} if file.duration_s is not None else {}
-    changes |= dict(flattened(file.settings)) | dict(point)
-    changes |= {f"{node}.position_m": list(place) for node, place in stop.at.items()} if stop else {}
+    fixed = ({} if file.duration_s is None else {"duration_s": file.duration_s}) | file.settings
+    varied = dict(point)
     labels = file.labels | ({"position": stop.name, **stop.labels} if stop else {})
-    for key, value in changes.items():
-        if key.startswith("labels."):
-            labels[key.removeprefix("labels.")] = value
-            continue
-        for setting in settings_meant(key, table, source):
-            assign(table, setting, value)
+    for changes in (fixed, varied):
+        for key in [key for key in changes if key.startswith("labels.")]:
+            labels[key.removeprefix("labels.")] = changes.pop(key)
     for label, value in labels.items():
-        if not label.replace("_", "").replace(" ", "").replace("-", "").isalnum():
+        if not re.fullmatch(r"[\w -]+", label):
             raise InputError(f"{source}: the label {label!r} should be named with letters and digits")
-        assign(table, f"record.labels.{label}", value)
+        fixed[f"record.labels.{label}"] = value
+    for node, place in stop.at.items() if stop else ():
+        if (key := f"{node}.position_m") in varied:
+            raise InputError(f"{source}: the grid and the positions both set {key}; drop one")
+        varied[key] = list(place)
+    table = experiment_at(base, fixed, varied, source)
     if file.recalibrate_s:
         table["calibration"] = NO_CALIBRATION
-    experiment = validate(Experiment, table, source)
+    experiment = as_experiment(table, source)
     if not experiment.record.probes:
         raise InputError(f"{source}: a campaign judges each capture by its probes; set record.probes = true")
     is_calibrated = calibration_for(experiment) or file.recalibrate_s
@@ -148,5 +138,6 @@ def _experiment(
 
 def _digest(experiment: Experiment) -> str:
     """Without paths, which depend on where the command is typed."""
-    settings = experiment.model_dump(mode="json", exclude_defaults=True, exclude={"calibration", "network"})
-    return hashlib.sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()[:12]
+    return digest_of(
+        experiment.model_dump(mode="json", exclude_defaults=True, exclude={"calibration", "network"})
+    )

@@ -10,16 +10,17 @@ from msgspec.structs import replace
 
 from ...base import InputError, PlsbenchError, RunError
 from ...nodes import Progress
-from ..calibrate import calibrate, calibration_for, conditions_of
+from ..calibrate import CalibrationInterruptedError, calibrate
 from ..experiment import Experiment
-from ..recording import expected_bytes
 from ..run import RunFailedError, run_experiment
+from ..saved_calibration import calibration_for, conditions_of
 from ..session import choose_seed
 from ..summary import Summary
-from .journal import Attempt, Calibrated, Journal
+from .disk import check_disk, expected_bytes
+from .journal import Attempt, Calibrated, CampaignJournal
 from .plan import Campaign, Capture, Stop
 from .quality import find_problems, judge
-from .status import captures_left, check_disk, preview
+from .status import captures_left, preview
 
 _MOST_FAILURES_IN_A_ROW = 3
 _RETRY_PAUSE_S = 2.0
@@ -53,7 +54,7 @@ def run_campaign(
             f"{before['bytes_free'] / 1e6:,.0f} MB are free; make room, record less, or choose another --out"
         )
     calibration = calibration_for(campaign.captures[0].shared)
-    with Journal(Path(before["out"]), choose_seed(seed, calibration)) as journal:
+    with CampaignJournal(Path(before["out"]), choose_seed(seed, calibration)) as journal:
         left = captures_left(campaign, list(journal.attempts.values()), redo_flagged)
         if journal.attempts and left:
             operator.tell(f"Resuming: {len(left):,} of {len(campaign.captures):,} captures are left.")
@@ -62,7 +63,9 @@ def run_campaign(
 
 
 class _Runner:
-    def __init__(self, campaign: Campaign, journal: Journal, operator: Operator, left: list[Capture]) -> None:
+    def __init__(
+        self, campaign: Campaign, journal: CampaignJournal, operator: Operator, left: list[Capture]
+    ) -> None:
         self._file, self._journal, self._operator, self._left = campaign.file, journal, operator, left
         self._done_s, self._total_s = 0.0, sum(capture.shared.duration_s for capture in left)
         self._stage, self._has_worked = "", False
@@ -137,7 +140,7 @@ class _Runner:
 
     def _stop_unless_worth_retrying(self, error: Exception) -> None:
         is_interrupted = isinstance(error, RunFailedError) and error.summary["interrupted"]
-        if is_interrupted or str(error).startswith("interrupted"):
+        if is_interrupted or isinstance(error, CalibrationInterruptedError):
             raise KeyboardInterrupt from error
         check_disk(self._journal.folder)
         # A radio that is missing at the start is the user's mistake. Later it may come back.

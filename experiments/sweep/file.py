@@ -2,7 +2,6 @@
 
 import glob
 import os
-import tomllib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -10,12 +9,11 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from ...base import InputError, Settings
-from ..grid import flattened, read_plan, shipped_plans
+from ..grid import MOST_POINTS, flatten_sections, override_plan, read_plan, shipped_plans
 from ..toml_files import shipped_experiments
-from ..validation import apply_override, validate
+from ..validation import parse_value, validate
 from .job import Command
 
-MOST_POINTS = 100_000
 _OWN_KEYS = {"command", "experiment", "traces", "seeds", "settings", "grid"}
 
 Seed = Annotated[int, Field(ge=0, lt=2**32, strict=True)]
@@ -91,17 +89,13 @@ def read_sweep(
             f"there is no sweep or experiment {first}; give a TOML file, a shipped one such as sim-snr or "
             "sim-office, or distill or analyze followed by traces"
         )
-    for name in ("settings", "grid"):
-        if not isinstance(table.setdefault(name, {}), dict):
-            raise InputError(f"{first}: {name} should be a section, as in [{name}]")
-        table[name] = dict(flattened(table[name]))
+    flatten_sections(table, first)
     for option in grid:
         key, equals, values = (part.strip() for part in option.partition("="))
         if not (key and equals and values):
             raise InputError(f"--grid {option!r} should be KEY=VALUES, such as air.snr_db=10,20,30")
         table["grid"][key] = _values(values)
-    for override in overrides:
-        _override(table, override)
+    override_plan(table, SweepFile, overrides, first)
     return validate(SweepFile, table, first), folder
 
 
@@ -122,28 +116,10 @@ def find_traces(entries: Sequence[Sequence[str]], folder: Path) -> dict[str, lis
     return {name: list(files) for files, name in found.items()}
 
 
-def _override(table: dict[str, Any], override: str) -> None:
-    """A key of the sweep file, or else a setting. One that is in the grid is held at that value."""
-    change: dict[str, Any] = {}
-    apply_override(change, override)
-    for key, value in flattened(change):
-        name = key.removeprefix("settings.").removeprefix("grid.")
-        if key.startswith("grid."):
-            table["grid"][name] = value
-        elif name in table["grid"]:
-            table["grid"][name] = [value]
-        elif key in SweepFile.model_fields.keys() - {"settings", "grid"}:
-            table[key] = value
-        else:
-            table["settings"][name] = value
-
-
 def _values(text: str) -> list[Any]:
-    """TOML values between commas, or else plain words."""
-    try:
-        return list(tomllib.loads(f"values = [{text}]")["values"])
-    except (ValueError, RecursionError):
-        return [word.strip() for word in text.split(",")]
+    """Between commas. Each is TOML, or else a plain word."""
+    values = parse_value(f"[{text}]")
+    return values if isinstance(values, list) else [parse_value(word.strip()) for word in text.split(",")]
 
 
 def _listed(value: object) -> object:

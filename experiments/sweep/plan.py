@@ -1,8 +1,5 @@
 """The points that a sweep asks for. All are checked before the first is run."""
 
-import copy
-import hashlib
-import math
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -10,7 +7,6 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-import msgspec
 from msgspec.structs import replace
 
 from ...analysis.settings import AnalysisSettings
@@ -18,11 +14,11 @@ from ...base import InputError, Settings
 from ...keys import KeySettings
 from ...traces import TraceSettings
 from ..experiment import Experiment
-from ..grid import MOST_COMBINATIONS, assign, axes_of, combinations_of, settings_meant, title_of
+from ..grid import axes_of, check_size, combinations_of, digest_of, experiment_at, title_of
 from ..roadside.experiment import RoadsideExperiment
-from ..toml_files import NO_CALIBRATION, ROADSIDE, read_experiment
-from ..validation import validate
-from .file import MOST_POINTS, SweepFile, find_traces, read_sweep
+from ..toml_files import NO_CALIBRATION, ROADSIDE, read_experiment_in
+from ..validation import assign, validate
+from .file import SweepFile, find_traces, read_sweep
 from .job import Job
 
 
@@ -69,17 +65,11 @@ def load_sweep(
     file, folder = read_sweep([name, *map(str, others)], overrides, grid)
     axes, traces = axes_of(file.grid, name), find_traces(file.traces, folder)
     if file.command == "run":
-        axes.setdefault("experiment", list(file.experiment))
-    combinations, each = math.prod(map(len, axes.values())), len(traces or file.seeds)
-    if combinations > MOST_COMBINATIONS or combinations * each > MOST_POINTS:
-        raise InputError(
-            f"{name} asks for {combinations:,} combinations, {each:,} times each; the limits are "
-            f"{MOST_COMBINATIONS:,} combinations and {MOST_POINTS:,} points, so split it"
-        )
-    axes = {key: [v for n, v in enumerate(values) if v not in values[:n]] for key, values in axes.items()}
+        axes.setdefault("experiment", list(dict.fromkeys(file.experiment)))
+    check_size(axes.values(), len(traces or file.seeds), name)
     cases = combinations_of(axes)
     if file.command == "run":
-        bases = {each: _read_base(str(each), folder) for each in map(str, axes["experiment"])}
+        bases = {each: read_experiment_in(folder, each) for each in map(str, axes["experiment"])}
         settings = [_run_settings(name, file, bases[str(case["experiment"])], case) for case in cases]
         replicates: list[tuple[dict[str, Any], list[Path]]] = [({"seed": seed}, []) for seed in file.seeds]
     else:
@@ -88,36 +78,26 @@ def load_sweep(
 
     version, cwd = metadata.version("plsbench"), str(Path.cwd())
     jobs = [Job(version, file.command, each, cwd=cwd) for each in settings]
-    digests = [_digest(version, file.command, each, _stamps(_files_named(each))) for each in settings]
+    digests = [digest_of(version, file.command, each, _stamps(_files_named(each))) for each in settings]
     points = []
     for replicate, files in replicates:
         seed, names, stamps = replicate.get("seed"), list(map(str, files)), _stamps(_parts_of(files))
         points += [
-            Point(_digest(digest, seed, stamps), case | replicate, replace(job, seed=seed, files=names))
+            Point(digest_of(digest, seed, stamps), case | replicate, replace(job, seed=seed, files=names))
             for case, job, digest in zip(cases, jobs, digests, strict=True)
         ]
     return Sweep(Path(name).stem, file, axes, points)
 
 
-def _read_base(name: str, folder: Path) -> dict[str, Any]:
-    return read_experiment((folder / name).absolute() if (folder / name).is_file() else name)
-
-
 def _run_settings(
     name: str, file: SweepFile, base: dict[str, Any], case: Mapping[str, Any]
 ) -> dict[str, Any]:
-    table, is_roadside = copy.deepcopy(base), ROADSIDE in base
-    changes = ({} if file.duration_s is None else {"duration_s": file.duration_s}) | file.settings
+    fixed = ({} if file.duration_s is None else {"duration_s": file.duration_s}) | file.settings
     varied = {key: value for key, value in case.items() if key != "experiment"}
     source = f"{case['experiment']} at {title_of(varied)}" if varied else case["experiment"]
-    axes: dict[str, str] = {}
-    for key, value in [*changes.items(), *varied.items()]:
-        for setting in [key] if is_roadside else settings_meant(key, table, name):
-            if key in varied and axes.setdefault(setting, key) != key:
-                raise InputError(f"{name}: the axes {axes[setting]} and {key} both set {setting}; drop one")
-            assign(table, setting, value)
+    table = experiment_at(base, fixed, varied, name)
     experiment: RoadsideExperiment | Experiment
-    if is_roadside:
+    if ROADSIDE in base:
         experiment = validate(RoadsideExperiment, table, source)
         is_simulated = experiment.roadside.is_simulated
     else:
@@ -163,7 +143,3 @@ def _parts_of(files: Sequence[Path]) -> Iterator[Path]:
 def _stamps(files: Iterator[Path]) -> list[tuple[bytes, int, int]]:
     states = ((path, path.stat()) for path in files if path.is_file())
     return [(bytes(path), state.st_size, state.st_mtime_ns) for path, state in states]
-
-
-def _digest(*parts: object) -> str:
-    return hashlib.sha256(msgspec.json.encode(parts, order="sorted")).hexdigest()[:16]

@@ -1,7 +1,6 @@
 """Working through the points that a sweep has left."""
 
 import contextlib
-import json
 import time
 from collections.abc import Callable, Mapping
 from importlib import metadata
@@ -12,11 +11,11 @@ from msgspec.structs import replace
 from ...base import Advance, InputError, ignore_progress
 from ...base.extras import needing
 from ...traces.folder import DEFAULT_PARENT
-from ...traces.run.files import replace_whole
+from ...traces.run.versioned import write_json
 from ..grid import title_of
 from ..summary import Summary
 from .job import Result
-from .journal import FORMAT, Journal, read_results
+from .journal import SweepJournal, read_results
 from .plan import Point, Sweep
 from .report import write_report
 from .tables import MEANS, POINTS, means_of, rows_of, write_tables
@@ -52,7 +51,7 @@ def run_sweep(
     started, out = time.monotonic(), _folder(sweep, out)
     with contextlib.ExitStack() as stack:
         client = None if scheduler is None else stack.enter_context(existing_cluster(scheduler))
-        journal = stack.enter_context(Journal(out))
+        journal = stack.enter_context(SweepJournal(out))
         left = {p.key: p for p in sweep.points if _is_left(journal.results.get(p.key), keep)}
         if keep:
             (out / KEPT).mkdir(exist_ok=True)
@@ -77,7 +76,7 @@ def run_sweep(
             advance("writing the report", 0, 1)
             summary = _write(sweep, journal.results, out) | {"ran": done}
             summary["wall_seconds"] = time.monotonic() - started
-            replace_whole(out / "summary.json", json.dumps(summary, indent=2).encode() + b"\n")
+            write_json(out / "summary.json", summary)
     return summary
 
 
@@ -97,7 +96,7 @@ def _standing(sweep: Sweep, results: Mapping[str, Result], out: Path) -> Summary
     ended = [(point, results[point.key]) for point in sweep.points if point.key in results]
     failures = [_failure(point, result) for point, result in ended if result.error]
     return {
-        "sweep_format": FORMAT,
+        "sweep_format": SweepJournal.FORMAT,
         "plsbench": metadata.version("plsbench"),
         "command": sweep.file.command,
         "points": len(sweep.points),

@@ -9,14 +9,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import pyarrow as pa
 from pyarrow import parquet
 from scipy import special
 
 from ...traces.run.files import replace_whole
-from ...traces.writing import table_of_records, write_csv
+from ...traces.writing import table_of_records
+from ..journal import replace_csv
 from .job import Result
-from .journal import FORMAT
+from .journal import SweepJournal
 from .plan import Sweep
 
 POINTS, MEANS = "points.csv", "means.csv"
@@ -33,7 +33,9 @@ class Mean:
 
     @functools.cached_property
     def mean(self) -> float:
-        return math.fsum(self.values) / len(self.values)
+        """Taken about the first value, so that equal values have no deviation from rounding."""
+        first = self.values[0]
+        return first + math.fsum(value - first for value in self.values) / len(self.values)
 
     @functools.cached_property
     def deviation(self) -> float | None:
@@ -82,15 +84,11 @@ def means_of(sweep: Sweep, results: Mapping[str, Result]) -> list[Mean]:
 
 
 def write_tables(folder: Path, rows: Sequence[Mapping[str, Any]], means: Sequence[Mean]) -> None:
-    points = table_of_records(rows).replace_schema_metadata({"plsbench_sweep_format": str(FORMAT)})
-    _write_csv(folder / POINTS, points)
-    _write_csv(folder / MEANS, table_of_records([mean.row() for mean in means]))
+    points = table_of_records(rows).replace_schema_metadata(
+        {"plsbench_sweep_format": str(SweepJournal.FORMAT)}
+    )
+    replace_csv(folder / POINTS, points)
+    replace_csv(folder / MEANS, table_of_records([mean.row() for mean in means]))
     content = io.BytesIO()
     parquet.write_table(points, content)
     replace_whole((folder / POINTS).with_suffix(".parquet"), content.getbuffer())
-
-
-def _write_csv(path: Path, table: pa.Table) -> None:
-    content = io.BytesIO()
-    write_csv(content, table)
-    replace_whole(path, content.getbuffer())

@@ -19,7 +19,7 @@ import pytest
 from plsbench.base import InputError, RunError
 from plsbench.console import main
 from plsbench.experiments.campaign import runner
-from plsbench.experiments.campaign.journal import Journal, read_attempts
+from plsbench.experiments.campaign.journal import CampaignJournal, read_attempts
 from plsbench.experiments.campaign.plan import load_campaign
 from plsbench.experiments.campaign.quality import judge
 from plsbench.experiments.campaign.status import preview
@@ -205,7 +205,7 @@ def test_a_node_that_dies_is_restarted_and_ctrl_c_stops_the_campaign(plan, out):
         wait_for(out / "run-00001/bob/probes/000001", process)
         os.kill(members(process.pid)["plsbench-bob"], signal.SIGKILL)
         with pytest.raises(InputError, match="already running"):
-            Journal(out, 0)
+            CampaignJournal(out, 0)
         wait_for(out / "run-00002/bob/probes/000001", process)
         os.killpg(process.pid, signal.SIGINT)
         assert process.wait() == 130

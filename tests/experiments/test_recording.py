@@ -9,8 +9,8 @@ import pytest
 import sigmf
 
 from plsbench.base import InputError
+from plsbench.experiments.campaign.disk import expected_bytes
 from plsbench.experiments.experiment import load_experiment
-from plsbench.experiments.recording import expected_bytes
 from plsbench.experiments.replay import load_replay
 from plsbench.experiments.run import run_experiment
 from plsbench.radio import receive_probes

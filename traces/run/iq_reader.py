@@ -12,6 +12,8 @@ from ...base import Complexes, InputError, Ints
 from .iq_writer import FULL_SCALE
 from .sigmf_meta import SAMPLE_BYTES
 
+_NEVER = 2**62
+
 
 class _Header(msgspec.Struct):
     session: int = msgspec.field(name="plsbench:session")
@@ -58,6 +60,7 @@ class IqReader:
     def __init__(self, metas: Sequence[Path], session: int) -> None:
         self._load = lru_cache(2)(_load)
         self._spans: dict[Path, tuple[int, int]] = {}
+        self._read_to = 0
         self.hardware = ""
         for meta in metas:
             recording = self._load(meta)
@@ -67,11 +70,20 @@ class IqReader:
 
     def windows(self, ticks: Ints, samples: int) -> Complexes:
         """complex64 (windows, samples), with zeros where nothing was recorded."""
-        counts = np.zeros((len(ticks), 2 * samples), np.int16)
+        counts, self._read_to = np.zeros((len(ticks), 2 * samples), np.int16), int(ticks[-1]) + samples
         for meta, (first, end) in self._spans.items():
             if first < ticks[-1] + samples and ticks[0] < end:
                 self._load(meta).copy_into(counts, ticks)
         return np.multiply(counts, 1 / FULL_SCALE, dtype=np.float32).view(np.complex64)
+
+    def next_tick(self) -> int:
+        """The first that was recorded after the latest windows. Past the last, it is beyond any run."""
+        for meta, (_, end) in self._spans.items():
+            if self._read_to < end:
+                recording = self._load(meta)
+                capture = np.argmax(recording.ticks + recording.lengths > self._read_to)
+                return max(int(recording.ticks[capture]), self._read_to)
+        return _NEVER
 
 
 def _load(meta: Path) -> _Recording:

@@ -6,14 +6,11 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-import msgspec
-
 from ...base import InputError
-from .files import replace_whole
+from .versioned import read_json, write_json
 
 FORMAT = 1
 _NAME = "run.json"
-_LARGEST_FILE_BYTES = 2**22
 
 
 @dataclass(frozen=True)
@@ -31,31 +28,19 @@ class Manifest:
     run_format: int = FORMAT
 
 
-@dataclass
-class _Header:
-    run_format: int
-
-
 def is_run(path: Path) -> bool:
     return (path / _NAME).is_file()
 
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:
-    replace_whole(folder / _NAME, msgspec.json.format(msgspec.json.encode(manifest)) + b"\n")
+    write_json(folder / _NAME, manifest)
 
 
 def read_manifest(folder: Path) -> Manifest:
-    path = folder / _NAME
-    try:
-        with path.open("rb") as file:
-            text = file.read(_LARGEST_FILE_BYTES).decode("utf-8-sig")
-        if (version := msgspec.json.decode(text, type=_Header).run_format) != FORMAT:
-            raise InputError(f"{folder} has format {version}, and this plsbench reads {FORMAT}; upgrade it")
-        manifest = msgspec.json.decode(text, type=Manifest)
-    except OSError as error:
-        raise InputError(f"{folder} is not a run's folder: cannot read {_NAME} ({error.strerror})") from error
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
-        raise InputError(f"{path} is damaged: {error}") from error
+    path, fix = folder / _NAME, "give a folder that plsbench run wrote"
+    if not path.exists():
+        raise InputError(f"{folder} is not a run's folder, since it has no {_NAME}; {fix}")
+    manifest = read_json(path, Manifest, "run", FORMAT, fix)
     if not all(node.isalnum() for node in manifest.nodes):  # they name subfolders
         raise InputError(f"{path} is damaged: a node's name should be letters and digits")
     return manifest

@@ -5,16 +5,15 @@ from pathlib import Path
 
 from ...base import InputError
 from .files import hidden
-from .reader import EVENTS, read_run
+from .reader import read_run
 from .sigmf_meta import FOLDER, finish_recordings
 
 
 def merge_runs(into: Path, *parts: Path) -> list[str]:
     """Copy the nodes that `into` lacks, and name them. Keys stay where they are, and so do the parts."""
     run, copied = read_run(into, *parts), []
-    for part in parts if not (into / EVENTS).exists() else ():
-        if (part / EVENTS).exists():
-            raise InputError(f"{part} is the folder from Alice's host, so name it first, to merge into it")
+    if run.leader not in (None, into):
+        raise InputError(f"{run.leader} is the folder from Alice's host, so name it first, to merge into it")
     for node in run.manifest.nodes:
         home = run.home(node)
         if not home or home == into:

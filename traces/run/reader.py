@@ -26,6 +26,11 @@ class Run:
     folders: tuple[Path, ...]
     manifest: Manifest
 
+    @property
+    def leader(self) -> Path | None:
+        """The folder from Alice's host, which holds the events."""
+        return next((folder for folder in self.folders if (folder / EVENTS).exists()), None)
+
     def home(self, node: str) -> Path | None:
         """The folder that holds this node's part, if one of them does."""
         return next((folder for folder in self.folders if (folder / node).is_dir()), None)
@@ -54,12 +59,11 @@ class Run:
         return read_lines(home / node / f"{name}.jsonl", kind) if home else iter(())
 
     def events(self) -> list[dict[str, Any]]:
-        """They are in the leading host's folder."""
-        return next((list(read_lines(f / EVENTS)) for f in self.folders if (f / EVENTS).exists()), [])
+        return list(read_lines(self.leader / EVENTS)) if self.leader else []
 
     def check_has_events(self) -> None:
         """Without them, nothing says which probes an alarm struck out."""
-        if not any((folder / EVENTS).exists() for folder in self.folders):
+        if not self.leader:
             raise InputError(
                 f"{self.folders[0]} is only a part of a run; give the folder from Alice's host too"
             )

@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 from plsbench.experiments.sweep.job import Result
-from plsbench.experiments.sweep.journal import Journal
+from plsbench.experiments.sweep.journal import SweepJournal
 from plsbench.experiments.sweep.plan import load_sweep
 from plsbench.experiments.sweep.plots import against_grid
 from plsbench.experiments.sweep.runner import run_sweep
@@ -15,7 +15,7 @@ from plsbench.experiments.sweep.tables import Mean, means_of
 
 def finished(sweep, figures):
     """As if each point had run."""
-    with Journal(Path("out")) as journal:
+    with SweepJournal(Path("out")) as journal:
         for point in sweep.points:
             journal.add(point.key, Result(figures(point.values)))
     return run_sweep(sweep, Path("out"))

@@ -24,7 +24,7 @@ from plsbench.experiments.distill import distill_trace, load_key_settings
 from plsbench.experiments.sweep import cluster as clusters
 from plsbench.experiments.sweep.executor import do_job
 from plsbench.experiments.sweep.job import Job
-from plsbench.experiments.sweep.journal import Journal, read_results
+from plsbench.experiments.sweep.journal import SweepJournal, read_results
 from plsbench.experiments.sweep.plan import load_sweep
 from plsbench.experiments.sweep.runner import run_sweep
 
@@ -191,7 +191,7 @@ def test_a_sweep_listens_on_loopback_and_leaves_nothing_when_it_is_stopped(numbe
             ]
             assert set(ends) == {"127.0.0.1"}
             with pytest.raises(InputError, match="already running"):
-                Journal(OUT)
+                SweepJournal(OUT)
         finally:
             process.send_signal(number)
     wait_for(lambda: is_gone(executor) and not scratch.exists())
