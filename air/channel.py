@@ -74,8 +74,8 @@ class Channel:
     def taps(self, sender: str, listener: str, times_s: Floats) -> Complexes:
         """complex64 (times, taps) at `delays_s`, with a mean total power of one."""
         index, settings = self._index[sender, listener], self._settings
-        independent = self._fading.at(times_s).reshape(len(times_s), len(self.delays_s), -1)
-        taps = (independent @ self._mixing[index]) * self._amplitudes
+        independent = self._fading.at(times_s).reshape(-1, len(self._mixing))
+        taps = (independent @ self._mixing[index]).reshape(len(times_s), -1) * self._amplitudes
         if settings.rician_k:
             cycles = (
                 _LINE_OF_SIGHT_COSINE * settings.doppler_hz * times_s

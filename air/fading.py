@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 from scipy import fft
 
-from ..base import Complexes, Floats, RunError
+from ..base import Complexes, Floats, Ints, RunError, kernel
 
 OVERSAMPLING = 8
 """The process is generated at this multiple of the Doppler, and interpolated from there."""
@@ -43,11 +43,10 @@ class Fading:
         offsets = np.arange(1 - _INTERPOLATION_TAPS // 2, 1 + _INTERPOLATION_TAPS // 2)
         if below.min() + offsets[0] < self._first:
             raise RunError("the air was asked about a time that it has already forgotten")
-        distances = (positions - below)[:, None] - offsets
-        weights = np.sinc(distances) * np.cos(np.pi * distances / _INTERPOLATION_TAPS) ** 4
-        weights = (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
-        neighbours = self._samples.view(np.float32)[below[:, None] + offsets - self._first]
-        return np.asarray((weights[:, None] @ neighbours)[:, 0]).view(np.complex64)
+        distances = ((positions - below)[:, None] - offsets).astype(np.float32)
+        taper = np.square(np.square(np.cos(np.float32(np.pi / _INTERPOLATION_TAPS) * distances)))
+        samples, firsts = self._samples.view(np.float32), below + offsets[0] - self._first
+        return _interpolate(samples, firsts, np.sinc(distances) * taper).view(np.complex64)
 
     def forget_before(self, time_s: float) -> None:
         stale = int(time_s * self._rate_hz) - _INTERPOLATION_TAPS - self._first
@@ -62,3 +61,16 @@ class Fading:
         earlier, self._noise = self._noise, self._draw()
         filtered = fft.ifft(fft.fft(np.hstack([earlier, self._noise])) * self._response)[:, _FILTER_TAPS:]
         self._samples = np.ascontiguousarray(np.concatenate([self._samples, filtered.T]))
+
+
+@kernel
+def _interpolate(samples: Floats, firsts: Ints, weights: Floats) -> Floats:
+    """Weighted means of the rows from each of `firsts` on."""
+    means = np.zeros((len(firsts), samples.shape[1]), np.float32)
+    for row in range(len(firsts)):
+        total = weights[row].sum()
+        for tap in range(weights.shape[1]):
+            weight, source = weights[row, tap] / total, firsts[row] + tap
+            for column in range(samples.shape[1]):
+                means[row, column] += weight * samples[source, column]
+    return means

@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from scipy import special
 
 from ..base import Complexes, Floats, Ints, db_to_power, kernel
 from ..radio import RadioSettings
@@ -13,7 +14,9 @@ _START_ERROR_S = 0.5e-6
 _DRIFT_PERIODS_S = (60.0, 300.0)  # drifts are thermal, and slow
 _PHASE_NOISE_TIME_S = 5e-6  # a synthesizer's loop holds the phase within about this
 _PHASE_KNOT_SAMPLES = 16
+_BETWEEN_KNOTS = np.arange(_PHASE_KNOT_SAMPLES, dtype=np.float32) / _PHASE_KNOT_SAMPLES
 _BAND_EDGE = 26 / 64
+_QUANTILES = special.ndtri((np.arange(2**16) + 0.5) / 2**16).astype(np.float32)
 
 
 class Crystal:
@@ -81,7 +84,7 @@ class FrontEnd:
         drift_db = self._settings.gain_drift_db * np.sin(self._gain_rate * times_s + self._gain_phase)
         return _convert(
             windows,
-            _normal_pairs(self._rng, windows.shape),
+            _normal(self._rng, (2, *windows.shape)),
             np.sqrt(noise_power / 2),
             gain * np.sqrt(db_to_power(self._gain_db + drift_db)),
             complex(self._receive_image),
@@ -92,24 +95,17 @@ class FrontEnd:
     def _add_phase_noise(self, samples: Complexes) -> None:
         knots = samples.shape[1] // _PHASE_KNOT_SAMPLES + 2
         memory = np.exp(-_PHASE_KNOT_SAMPLES / self._radio.sample_rate_hz / _PHASE_NOISE_TIME_S)
-        draws = self._rng.standard_normal((len(samples), knots), np.float32)
-        _jitter_phase(samples, draws, np.radians(self._settings.phase_noise_rms_deg), memory)
+        phases = _normal(self._rng, (knots, len(samples)))
+        _remember(phases, memory)
+        phases *= np.float32(np.radians(self._settings.phase_noise_rms_deg))
+        _turn_between_knots(samples, np.cos(phases), np.sin(phases), _BETWEEN_KNOTS)
 
 
-def _normal_pairs(rng: np.random.Generator, shape: tuple[int, ...]) -> Floats:
-    """Standard normal float32 (2, *shape), by Box and Muller. It takes half the time of numpy's own."""
-    pairs = (
-        rng.bit_generator.random_raw(math.prod(shape)).view(np.uint32).astype(np.float32).reshape(2, *shape)
-    )
-    size, angle = pairs
-    size += np.float32(0.5)
-    size *= np.float32(2**-32)
-    np.sqrt(np.multiply(np.log(size, out=size), np.float32(-2), out=size), out=size)
-    angle *= np.float32(2 * np.pi / 2**32)
-    sine = np.sin(angle)
-    np.multiply(np.cos(angle, out=angle), size, out=angle)
-    size *= sine
-    return np.asarray(pairs)
+def _normal(rng: np.random.Generator, shape: tuple[int, ...]) -> Floats:
+    """Standard normal float32, as one of 65,536 quantiles each: five times as fast as numpy's own."""
+    count = math.prod(shape)
+    choices = rng.bit_generator.random_raw(-(-count // 4)).view(np.uint16)[:count]
+    return _look_up(_QUANTILES, choices).reshape(shape)
 
 
 def _filter_response(shape_db: Floats, frequencies: Floats) -> Complexes:
@@ -129,32 +125,45 @@ def _mix_up(bursts: Complexes, image: complex, leakage: complex, compression: fl
     """The cubic term is scaled to each burst's own power, and leaves a Gaussian signal's gain as it is."""
     mixed = np.empty_like(bursts)
     mirror, carrier, depth = np.complex64(image), np.complex64(leakage), np.float32(compression)
-    for row, burst in enumerate(bursts):
+    for row in range(len(bursts)):
         energy = np.float32(1e-30)
-        for sample in burst:
-            energy += sample.real**2 + sample.imag**2
-        scale = np.float32(len(burst)) / energy
-        for i in range(len(burst)):
-            gain = np.float32(1) - depth * (scale * (burst[i].real ** 2 + burst[i].imag ** 2) - np.float32(2))
-            mixed[row, i] = (burst[i] + mirror * np.conj(burst[i]) + carrier) * gain
+        for i in range(bursts.shape[1]):
+            energy += bursts[row, i].real ** 2 + bursts[row, i].imag ** 2
+        scale = np.float32(bursts.shape[1]) / energy
+        for i in range(bursts.shape[1]):
+            sample = bursts[row, i]
+            gain = np.float32(1) - depth * (scale * (sample.real**2 + sample.imag**2) - np.float32(2))
+            mixed[row, i] = (sample + mirror * np.conj(sample) + carrier) * gain
     return mixed
 
 
 @kernel
-def _jitter_phase(samples: Complexes, draws: Floats, rms: float, memory: float) -> None:
-    """Turn each row by a Gauss-Markov phase, interpolated between knots."""
-    fresh = rms * np.sqrt(1 - memory**2)
+def _look_up(table: Floats, choices: Ints) -> Floats:
+    values = np.empty(len(choices), table.dtype)
+    for i in range(len(choices)):
+        values[i] = table[choices[i]]
+    return values
+
+
+@kernel
+def _remember(draws: Floats, memory: float) -> None:
+    """Make each column of independent normal draws a Gauss-Markov process."""
+    kept, fresh = np.float32(memory), np.float32(np.sqrt(1 - memory**2))
+    for knot in range(1, len(draws)):
+        for column in range(draws.shape[1]):
+            draws[knot, column] = kept * draws[knot - 1, column] + fresh * draws[knot, column]
+
+
+@kernel
+def _turn_between_knots(samples: Complexes, cosines: Floats, sines: Floats, shares: Floats) -> None:
+    """Turn each row by a phase that is given at (knots, rows), and interpolated between them."""
     for row in range(len(samples)):
-        phase = rms * draws[row, 0]
-        turn = np.complex64(np.exp(1j * phase))
-        for knot in range(1, draws.shape[1]):
-            phase = memory * phase + fresh * draws[row, knot]
-            following = np.complex64(np.exp(1j * phase))
-            slope = (following - turn) * np.float32(1 / _PHASE_KNOT_SAMPLES)
-            start = (knot - 1) * _PHASE_KNOT_SAMPLES
-            for i in range(min(_PHASE_KNOT_SAMPLES, samples.shape[1] - start)):
-                samples[row, np.uint64(start + i)] *= turn + slope * np.float32(i)
-            turn = following
+        for knot in range(len(cosines) - 1):
+            cosine, sine, start = cosines[knot, row], sines[knot, row], knot * len(shares)
+            cosine_rise, sine_rise = cosines[knot + 1, row] - cosine, sines[knot + 1, row] - sine
+            for i in range(min(len(shares), samples.shape[1] - start)):
+                turn = complex(cosine + cosine_rise * shares[i], sine + sine_rise * shares[i])
+                samples[row, np.uint64(start + i)] *= turn
 
 
 @kernel

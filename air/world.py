@@ -9,6 +9,7 @@ from scipy import fft
 
 from ..base import Complexes, Floats, Ints, db_to_power, kernel
 from ..radio import TRAINING_GAIN, Exchange, RadioSettings
+from ..radio.phasors import fill_phasors
 from ..radio.simulated import NOMINAL_GAIN_DB
 from .channel import Channel
 from .front_end import FrontEnd
@@ -149,14 +150,15 @@ class World:
 def _delay(responses: Complexes, spectra: Complexes, bursts: Ints, delays: Floats) -> None:
     """Multiply each response by its burst's spectrum, delayed by a fraction of a sample."""
     size = responses.shape[1]
-    for row, burst in enumerate(bursts):
-        step, turn = np.exp(-2j * np.pi * delays[row] / size), 1.0 + 0j
-        responses[row, 0] *= spectra[burst, 0]
-        for k in range(1, size // 2 + 1):
-            turn *= step
-            responses[row, size - k] *= spectra[burst, size - k] * np.complex64(np.conj(turn))
-            if 2 * k < size:
-                responses[row, k] *= spectra[burst, k] * np.complex64(turn)
+    positive, turns = (size + 1) // 2, np.empty(size, np.complex64)
+    for row in range(len(bursts)):
+        burst = bursts[row]
+        fill_phasors(turns, 0.0, -delays[row] / size)
+        wrap = np.complex64(np.exp(2j * np.pi * delays[row]))  # the upper bins are negative frequencies
+        for k in range(size - positive):
+            turns[np.uint64(positive + k)] *= wrap
+        for k in range(size):
+            responses[row, k] *= spectra[burst, k] * turns[k]
 
 
 @kernel
@@ -168,11 +170,10 @@ def _mix_into(
     cycles: Floats,
     cycles_per_sample: Floats,
 ) -> None:
-    for burst, row in enumerate(rows):
-        start = starts[burst]
+    turns = np.empty(samples.shape[1], np.complex64)
+    for burst in range(len(rows)):
+        row, start, step = rows[burst], starts[burst], cycles_per_sample[burst]
         first, end = max(-start, 0), min(samples.shape[1], windows.shape[1] - start)
-        step = np.exp(2j * np.pi * cycles_per_sample[burst])
-        turn = np.exp(2j * np.pi * (cycles[burst] + (first - _LEAD_SAMPLES) * cycles_per_sample[burst]))
-        for i in range(first, end):
-            windows[row, np.uint64(start + i)] += samples[burst, np.uint64(i)] * np.complex64(turn)
-            turn *= step
+        fill_phasors(turns, cycles[burst] + (first - _LEAD_SAMPLES) * step, step)
+        for i in range(end - first):
+            windows[row, np.uint64(start + first + i)] += samples[burst, np.uint64(first + i)] * turns[i]

@@ -5,10 +5,11 @@ from .contract import CLIPPING_LEVEL, Check, check_radio
 from .hardware import close_hardware, open_hardware, open_radar, switch_off
 from .interface import ArrayRadio, Faults, Radio, RadioSettings
 from .keyed import KeyedReception, decide_secret, overhear, unlock, warm_up_receiver
-from .receiver import MAX_OFFSET_SUBCARRIERS, Reception, receive_probes, search_probes
+from .receiver import Reception, receive_probes, search_probes
 from .replay import ReplayRadio
 from .simulated import Exchange, SimulatedRadio, air_link_name
 from .simulated_array import Illumination, SimulatedArray
+from .synchronize import MAX_OFFSET_SUBCARRIERS
 from .tap import TappedRadio
 from .waveform import (
     FFT_SIZE,

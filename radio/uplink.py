@@ -12,7 +12,7 @@ from scipy import fft
 
 from ..base import Complexes
 from .keystream import gaussian
-from .receiver import BACK_OFF
+from .synchronize import BACK_OFF
 from .waveform import FFT_SIZE, GUARD, SUBCARRIERS, modulate
 
 _BASES = 1021  # a prime, so that each subcarrier meets them all

@@ -13,20 +13,20 @@ import hashlib
 import numpy as np
 from scipy import fft
 
-from ..base import Bits, Complexes, Ints
+from ..base import Complexes, Ints, kernel
 
 FFT_SIZE = 64
 GUARD = 16
 SUBCARRIERS = np.concatenate([np.arange(-26, 0), np.arange(1, 27)])
 SEQUENCE_BITS = 16
-HEADER_COPIES = 4
+_HEADER_COPIES = 4
 KEYED_SYMBOLS = 2
 LONGEST_BURST = 32 * (GUARD + FFT_SIZE)
 TRAINING_GAIN = 2 * FFT_SIZE / len(SUBCARRIERS)
 """The SNR of a channel estimate over that of a sample: two symbols, gathered on the used subcarriers."""
 _SENDER_BITS = 2
 _PAYLOAD_BITS = SEQUENCE_BITS + _SENDER_BITS
-_CRC_POLYNOMIAL = 0x107
+_CRC_POLYNOMIAL = 0x07
 _LEAST_AGREEMENT = 0.75
 
 
@@ -35,19 +35,10 @@ def _chosen_phases(label: bytes, count: int) -> Complexes:
     return np.asarray(1j**quarters, np.complex64)
 
 
-def _crc_matrix() -> Bits:
-    """(payload bits, 8): each bit's remainder. A CRC is linear, so a header's is their sum."""
-    remainders, remainder = [], _CRC_POLYNOMIAL ^ 0x100
-    for _ in range(_PAYLOAD_BITS):
-        remainders.append(remainder)
-        remainder = remainder << 1 ^ (_CRC_POLYNOMIAL if remainder & 0x80 else 0)
-    return np.unpackbits(np.array(remainders, np.uint8)[:, None], axis=1)
-
-
 # Not a chirp, which would have a lower peak: a shift of a chirp in frequency looks like one in time.
 TRAINING = _chosen_phases(b"plsbench training 0", len(SUBCARRIERS))
-HEADER_SCRAMBLER = _chosen_phases(b"plsbench header", len(SUBCARRIERS))
-_CRC = _crc_matrix()
+_SCRAMBLER = _chosen_phases(b"plsbench header", len(SUBCARRIERS))
+_HEADER_BITS = _PAYLOAD_BITS + 8
 
 
 def burst_length(has_symbols: bool, is_keyed: bool = False) -> int:
@@ -61,24 +52,19 @@ def make_bursts(
 
     `symbols` is (probes, 52). `secret`, (probes, n, 52), multiplies every symbol after the header.
     """
-    payload = (sequence[:, None] % 2**SEQUENCE_BITS + (sender << SEQUENCE_BITS)) >> np.arange(
-        _PAYLOAD_BITS
-    ) & 1
-    signs = 1 - 2 * np.hstack([payload, payload @ _CRC & 1]).astype(np.float32)
-    header = np.tile(signs.view(np.complex64) * np.float32(0.5**0.5), HEADER_COPIES) * HEADER_SCRAMBLER
-    keyed = [] if secret is None else [np.broadcast_to(TRAINING, header.shape)] * KEYED_SYMBOLS
-    spectra = np.stack([header, *keyed, *([] if symbols is None else [symbols])], axis=1)
+    extra = (0 if secret is None else KEYED_SYMBOLS) + (symbols is not None)
+    spectra = np.empty((len(sequence), 1 + extra, len(SUBCARRIERS)), np.complex64)
+    spectra[:, 0], spectra[:, 1:] = _headers(sender, sequence), TRAINING
+    if symbols is not None:
+        spectra[:, -1] = symbols
     if secret is not None:
         spectra[:, 1:] *= secret
-    preamble = np.tile(_to_time(TRAINING), 3)[FFT_SIZE - 2 * GUARD :]
-    return np.hstack([np.broadcast_to(preamble, (len(sequence), len(preamble))), modulate(spectra)])
+    return _after(_PREAMBLE, _to_time(spectra))
 
 
 def modulate(spectra: Complexes) -> Complexes:
     """(bursts, symbols, 52) as complex64 (bursts, samples), each symbol after its guard."""
-    samples = _to_time(spectra)
-    guarded = np.concatenate([samples[..., -GUARD:], samples], axis=-1)
-    return guarded.reshape(len(spectra), spectra.shape[1] * (GUARD + FFT_SIZE))
+    return _after(_PREAMBLE[:0], _to_time(spectra))
 
 
 def shift_carrier(bursts: Complexes, subcarriers: float) -> Complexes:
@@ -86,17 +72,27 @@ def shift_carrier(bursts: Complexes, subcarriers: float) -> Complexes:
     return np.asarray(bursts * turns.astype(np.complex64))
 
 
+@kernel
 def read_headers(equalized: Complexes) -> tuple[Ints, Ints]:
     """The sender (-1 if there is none) and sequence bits, from (probes, 52) weighted by the channel."""
-    copies = (equalized * HEADER_SCRAMBLER.conj()).view(np.float32).reshape(len(equalized), HEADER_COPIES, -1)
-    votes, sizes = copies.sum(axis=1), np.abs(copies).sum(axis=1)
-    bits = (votes < 0).astype(np.int64)
-    # Eight bits of CRC would pass one foreign burst in 256, so the copies must also agree.
-    agreement = (np.abs(votes) / (sizes + np.float32(1e-30))).mean(axis=1)
-    payload, crc = bits[:, :_PAYLOAD_BITS], bits[:, _PAYLOAD_BITS:]
-    value = payload @ (1 << np.arange(_PAYLOAD_BITS))
-    is_valid = np.all(payload @ _CRC & 1 == crc, axis=1) & (agreement > _LEAST_AGREEMENT)
-    return np.where(is_valid, value >> SEQUENCE_BITS, -1), value % 2**SEQUENCE_BITS
+    sender, sequence = np.empty((2, len(equalized)), np.int64)
+    copies = np.empty(equalized.shape[1], np.complex64)
+    parts = copies.view(np.float32)
+    for row in range(len(equalized)):
+        for k in range(len(copies)):
+            copies[k] = equalized[row, k] * np.conj(_SCRAMBLER[k])
+        word, agreement = 0, np.float32(0)
+        for bit in range(_HEADER_BITS):
+            vote, size = np.float32(0), np.float32(1e-30)
+            for copy in range(_HEADER_COPIES):
+                vote += parts[copy * _HEADER_BITS + bit]
+                size += abs(parts[copy * _HEADER_BITS + bit])
+            word, agreement = word | int(vote < 0) << bit, agreement + abs(vote) / size
+        payload = word % 2**_PAYLOAD_BITS
+        # Eight bits of CRC would pass one foreign burst in 256, so the copies must also agree.
+        is_valid = word == _with_crc(payload) and agreement > _LEAST_AGREEMENT * _HEADER_BITS
+        sender[row], sequence[row] = payload >> SEQUENCE_BITS if is_valid else -1, payload % 2**SEQUENCE_BITS
+    return sender, sequence
 
 
 def random_symbols(seed: bytes, probes: int) -> Complexes:
@@ -111,3 +107,44 @@ def _to_time(spectra: Complexes) -> Complexes:
     scaled = spectra * np.float32(FFT_SIZE / np.sqrt(len(SUBCARRIERS)))
     bins[..., -half:], bins[..., 1 : half + 1] = scaled[..., :half], scaled[..., half:]
     return np.asarray(fft.ifft(bins, overwrite_x=True))
+
+
+_PREAMBLE = np.tile(_to_time(TRAINING), 3)[FFT_SIZE - 2 * GUARD :]
+
+
+@kernel
+def _with_crc(payload: int) -> int:
+    crc = 0
+    for bit in range(_PAYLOAD_BITS - 1, -1, -1):
+        crc = (crc << 1 & 0xFF) ^ _CRC_POLYNOMIAL * ((crc >> 7 ^ payload >> bit) & 1)
+    return payload | crc << _PAYLOAD_BITS
+
+
+@kernel
+def _headers(sender: int, sequence: Ints) -> Complexes:
+    headers, size = np.empty((len(sequence), len(_SCRAMBLER)), np.complex64), np.float32(0.5**0.5)
+    for row in range(len(sequence)):
+        word = _with_crc(sequence[row] % 2**SEQUENCE_BITS + (sender << SEQUENCE_BITS))
+        for k in range(headers.shape[1]):
+            pair = word >> 2 * k % _HEADER_BITS
+            headers[row, k] = (
+                complex(-size if pair & 1 else size, -size if pair & 2 else size) * _SCRAMBLER[k]
+            )
+    return headers
+
+
+@kernel
+def _after(preamble: Complexes, symbols: Complexes) -> Complexes:
+    """Bursts of the preamble, and then of each of (bursts, symbols, 64) after its guard."""
+    count, each, size = symbols.shape
+    bursts = np.empty((count, len(preamble) + each * (GUARD + size)), np.complex64)
+    for row in range(count):
+        for i in range(len(preamble)):
+            bursts[row, i] = preamble[i]
+        for symbol in range(each):
+            start = len(preamble) + symbol * (GUARD + size)
+            for i in range(GUARD):
+                bursts[row, np.uint64(start + i)] = symbols[row, symbol, np.uint64(size - GUARD + i)]
+            for i in range(size):
+                bursts[row, np.uint64(start + GUARD + i)] = symbols[row, symbol, i]
+    return bursts
