@@ -21,13 +21,13 @@ from ..keys.reduction import Findings
 from ..nodes import ALICE, BOB, SENDERS, Schedule
 from ..nodes.account import Account
 from ..nodes.appraisal import appraise
-from ..nodes.hearing import EVENLY_SPACED
+from ..nodes.hearing import sized_to
 from ..nodes.listener import follow_plan
 from ..nodes.messages import Heard, Measured, Plan
 from ..nodes.planner import Barren, Block, Planner
 from ..nodes.probe_log import ProbeLog
 from ..radio import SUBCARRIERS
-from ..traces.run import Run
+from ..traces.run import Run, complex_values, logged_powers
 from .experiment import Experiment
 from .validation import validate
 
@@ -97,21 +97,24 @@ class _Logged:
 
     def frame(self, probes: range, first: int, feature: str) -> dict[str, Measured]:
         """They are numbered again from `first`."""
-        names = [f"csi_{part}_{index}" for index in range(len(SUBCARRIERS)) for part in ("re", "im")]
         measured = {}
         for sender, (numbers, rows) in self._rows.items():
-            values = np.full((len(probes), len(names) + 1), np.nan, np.float32)
-            found = slice(*np.searchsorted(numbers, [probes.start, probes.stop]))
+            shape, found = (
+                (len(probes), len(SUBCARRIERS)),
+                slice(*np.searchsorted(numbers, [probes.start, probes.stop])),
+            )
+            csi, power = np.full(shape, np.nan, np.complex64), np.full(shape, np.nan, np.float32)
+            noise = np.full(len(probes), np.nan, np.float32)
             if self._table is not None and len(wanted := rows[found]):
-                part = self._table.slice(wanted.min(), np.ptp(wanted) + 1).select([*names, "noise"])
-                values[numbers[found] - probes.start] = np.array([c.to_numpy() for c in part.columns]).T[
-                    wanted - wanted.min()
-                ]
-            csi = np.ascontiguousarray(values[:, :-1]).view(np.complex64)
-            # Less the noise, which an Eve could raise and lower at both ends.
-            power = csi.real**2 + csi.imag**2 - values[:, -1:]
+                part, places = (
+                    self._table.slice(wanted.min(), np.ptp(wanted) + 1),
+                    numbers[found] - probes.start,
+                )
+                wanted = wanted - wanted.min()
+                csi[places], power[places] = complex_values(part, "csi")[wanted], logged_powers(part)[wanted]
+                noise[places] = part["noise"].to_numpy()[wanted]
             features = power if feature == "csi" else power.mean(axis=1, keepdims=True)
-            measured[sender] = Measured(first, 0.0, features, csi[:, EVENLY_SPACED], values[:, -1])
+            measured[sender] = Measured(first, 0.0, features, sized_to(csi, power), noise)
         return measured
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ..base import Floats, InputError, Ints
+from ..base import Complexes, Floats, InputError, Ints
 from ..calibration import phase_correction
 from ..models import BUILT_IN_FEATURES, product_power, two_way_product
 from ..radio import SUBCARRIERS, KeyedReception, Reception
@@ -15,7 +15,7 @@ from .settings import ALICE, BOB
 Measurements = dict[str, Measured]
 """One frame, by the sender that was heard."""
 
-EVENLY_SPACED = SUBCARRIERS % 2 == 1
+_EVENLY_SPACED = SUBCARRIERS % 2 == 1
 
 
 @dataclass(frozen=True)
@@ -56,11 +56,15 @@ def measure(hearing: Hearing, frame: Frame, feature: str) -> Measured:
 
 
 def as_measured(hearing: Hearing, frame: Frame, features: Floats) -> Measured:
-    found, csi = hearing.found, hearing.found.csi[:, EVENLY_SPACED]
-    if isinstance(found, KeyedReception):  # so that an injected signal cannot fake the Doppler either
-        csi = csi * np.sqrt(np.maximum(found.power[:, EVENLY_SPACED], 0) / (np.abs(csi) ** 2 + 1e-30))
-    columns = (features, csi, found.noise)
+    found = hearing.found
+    columns = (features, sized_to(found.csi, found.power), found.noise)
     return Measured(frame.first, frame.frequency_hz, *map(hearing.spread, columns))
+
+
+def sized_to(csi: Complexes, power: Floats) -> Complexes:
+    """Evenly spaced subcarriers, sized by the keyed power, so that an injection cannot fake the Doppler."""
+    csi = csi[:, _EVENLY_SPACED]
+    return np.asarray(csi * np.sqrt(np.maximum(power[:, _EVENLY_SPACED], 0) / (np.abs(csi) ** 2 + 1e-30)))
 
 
 def _features(hearing: Hearing, frame: Frame, name: str) -> Floats:

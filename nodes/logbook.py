@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 
 from ..base import Ints
-from ..radio import FFT_SIZE, SUBCARRIERS, Radio, TappedRadio
+from ..radio import FFT_SIZE, SUBCARRIERS, KeyedReception, Radio, TappedRadio
 from ..radio.surface import SimulatedSurface
 from ..traces.run import Annotations, Captured, Columns, IqSettings, Losses, Recorder
 from .guard import Verdicts
@@ -125,5 +125,6 @@ class Logbook:
             **{name: hearing.spread(values.astype(np.float32)) for name, values in figures.items()},
             "peak": hearing.peak,
             "csi": hearing.spread(found.csi),
+            **({"power": hearing.spread(found.power)} if isinstance(found, KeyedReception) else {}),
             **({"symbol": hearing.spread(found.symbols)} if schedule.has_symbols else {}),
         }

@@ -106,11 +106,13 @@ class Measured(_Struct, frozen=True):
     @property
     def snr(self) -> float:
         """Of one channel estimate, over the probes that were heard."""
-        return _snr(self.csi[self.is_heard], self.noise[self.is_heard])
+        return _snr(self.csi, self.noise)
 
 
 def _snr(csi: Complexes, noise: Floats) -> float:
-    return float(max(np.vdot(csi, csi).real / csi.size / noise.mean() - 1, 1e-3))
+    is_heard = ~np.isnan(noise)
+    heard = csi[is_heard]
+    return float(max(np.vdot(heard, heard).real / heard.size / noise[is_heard].mean() - 1, 1e-3))
 
 
 class Overheard(_Struct, frozen=True):
@@ -143,7 +145,7 @@ class Reading(_Struct, frozen=True):
     @classmethod
     def of(cls, csi: Complexes, noise: Floats) -> "Reading":
         power, is_heard = np.abs(csi) ** 2, ~np.isnan(noise)
-        snr_db = float(power_to_db(_snr(csi[is_heard], noise[is_heard]))) if is_heard.any() else None
+        snr_db = float(power_to_db(_snr(csi, noise))) if is_heard.any() else None
         return cls(power[:, _SHOWN_SUBCARRIER].copy(), power[is_heard][-1:].flatten(), snr_db)
 
 

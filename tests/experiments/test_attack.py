@@ -1,10 +1,13 @@
 """Whole runs with an Eve who transmits, over simulated air with all of its impairments."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from scipy import stats
 
 from plsbench.base import InputError
+from plsbench.experiments.distill import distill_trace
 from plsbench.experiments.experiment import load_experiment
 from plsbench.experiments.playback import recorded_snapshots
 from plsbench.experiments.stage import Request
@@ -130,7 +133,10 @@ def test_an_eve_who_aims_past_the_detectors_still_plants_no_key(
         "keys.eve_correlation=0",
         "probing.rate_hz=1000",
     )
-    assert run("sim-static", *staged, *unheeded, f"probing.feature={feature}", seconds=10)["secret_bits"] == 0
+    summary = run("sim-static", *staged, *unheeded, f"probing.feature={feature}", seconds=10)
+    assert summary["secret_bits"] == 0
+    folder = Path(summary["out"])
+    assert distill_trace(folder, out=folder / "again")["secret_bits"] == 0
 
 
 def test_a_hop_does_not_end_an_alarm_and_a_software_eve_needs_no_head_start(run):

@@ -8,6 +8,7 @@ from .iq_writer import Annotations, Captured, IqSettings
 from .lines import LineWriter, read_lines
 from .manifest import Manifest, is_run, write_manifest
 from .merge import merge_runs
+from .powers import logged_powers
 from .reader import Run, read_run
 from .recorder import Losses, Recorder
 from .sigmf_meta import finish_recordings
@@ -28,6 +29,7 @@ __all__ = [
     "complex_values",
     "finish_recordings",
     "is_run",
+    "logged_powers",
     "merge_runs",
     "read_lines",
     "read_run",

@@ -18,7 +18,7 @@ from ...base import Complexes, Floats, InputError
 from .files import hidden, replace_whole
 
 Columns = Mapping[str, NDArray[Any] | str | float]
-"""Arrays of one length. A lone number or text stands for every row, and see `complex_columns`."""
+"""Arrays of one length. A lone number or text stands for every row, and a matrix for numbered columns."""
 
 _PART_ROWS = 8192
 _MOST_PIECES = 512
@@ -26,8 +26,7 @@ _MOST_PIECES = 512
 
 def complex_columns(name: str, values: Complexes) -> dict[str, Floats]:
     """complex64 (rows, n) as the columns `NAME_re_0, ...` and `NAME_im_0, ...`."""
-    parts = {"re": np.ascontiguousarray(values.real.T), "im": np.ascontiguousarray(values.imag.T)}
-    return {f"{name}_{part}_{i}": column for part, rows in parts.items() for i, column in enumerate(rows)}
+    return {**_columns(f"{name}_re", values.real), **_columns(f"{name}_im", values.imag)}
 
 
 def complex_values(table: pa.Table, name: str) -> Complexes:
@@ -59,6 +58,7 @@ class TableWriter:
         fresh = [_batch(self._pending)] if self._pending else []
         batches = self._pieces + fresh
         is_full = sum(map(len, batches)) >= _PART_ROWS or len(batches) >= _MOST_PIECES
+        is_full |= sum(map(len, fresh)) >= _PART_ROWS / 4  # at that pace, writing it twice would not pay
         pieces = self._folder / f"{self._part:06}"
         if batches and (is_full or is_last):
             self._part, self._pieces, self._pending = self._part + 1, [], []
@@ -100,9 +100,17 @@ def _batch(additions: list[Columns]) -> pa.RecordBatch:
         parts = [columns[name] for columns in additions]
         is_array = isinstance(first, np.ndarray)
         values = np.concatenate(parts) if is_array else np.repeat(np.array(parts), lengths)
-        flat = complex_columns(name, values) if values.ndim > 1 else {name: values}
+        flat = _columns(name, values)
         arrays |= {name: _array(column) for name, column in flat.items()}
     return pa.record_batch(arrays)
+
+
+def _columns(name: str, values: NDArray[Any]) -> Mapping[str, NDArray[Any]]:
+    if values.ndim == 1:
+        return {name: values}
+    if np.iscomplexobj(values):
+        return complex_columns(name, values)
+    return {f"{name}_{i}": column for i, column in enumerate(np.ascontiguousarray(values.T))}
 
 
 def _array(values: NDArray[Any]) -> pa.Array:

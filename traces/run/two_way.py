@@ -7,6 +7,7 @@ import pyarrow as pa
 
 from ...base import Floats, InputError, Ints, db_to_power, power_to_db
 from ..trace import Dropped, Origin, Trace, numbered
+from .powers import logged_powers
 
 if TYPE_CHECKING:
     from .reader import Run
@@ -62,28 +63,22 @@ def _views(run: "Run", node: str, senders: tuple[str, ...], probes: Ints, featur
     """(probes, columns): what a node measured of each sender, side by side."""
     width = _SUBCARRIERS if feature == "csi" else 1
     views = np.full((len(probes), len(senders), width), np.nan, np.float32)
-    parts = [f"csi_{part}_{i}" for part in ("re", "im") for i in range(width)]
-    wanted = ["time_s", "sender", "frequency_hz", *([*parts, "noise"] if feature == "csi" else ["rssi_dbfs"])]
+    wanted = None if feature == "csi" else ["time_s", "sender", "frequency_hz", "rssi_dbfs"]
     if (table := run.table(node, "probes", wanted)) is not None:
         logged = _periods(table, run.manifest.settings["probing"]["rate_hz"])
         frequencies_hz = table["frequency_hz"].to_numpy()
         senders_logged = table["sender"].combine_chunks().dictionary_encode()
+        powers = (
+            logged_powers(table) if feature == "csi" else db_to_power(table["rssi_dbfs"].to_numpy())[:, None]
+        )
         for slot, sender in enumerate(senders):
             is_theirs = senders_logged.indices.to_numpy() == senders_logged.dictionary.index(sender).as_py()
             rows = np.flatnonzero(is_theirs & np.isin(logged, probes))
-            values = np.array([table[name].to_numpy()[rows] for name in wanted[3:]]).T
-            power = _channel_power(values) if feature == "csi" else db_to_power(values)
-            power = _without_hops(power, frequencies_hz[rows])
+            power = _without_hops(powers[rows], frequencies_hz[rows])
             views[np.searchsorted(probes, logged[rows]), slot] = (
                 power if feature == "csi" else power_to_db(power)
             )
     return views.reshape(len(probes), -1)
-
-
-def _channel_power(values: Floats) -> Floats:
-    """From real parts, imaginary parts and noise. The noise comes off, since Eve could make it vary."""
-    power = values[:, :_SUBCARRIERS] ** 2 + values[:, _SUBCARRIERS:-1] ** 2
-    return np.asarray(np.maximum(power - values[:, -1:], 0.01 * power))
 
 
 def _without_hops(power: Floats, frequencies_hz: Floats) -> Floats:

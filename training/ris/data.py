@@ -71,7 +71,7 @@ def _amplitudes(folder: Path) -> Floats:
             f"{folder} has {len(powers)} probes that every node heard, and training needs {_FEWEST_PROBES}; "
             "capture a longer run"
         )
-    amplitudes: Floats = np.sqrt(powers / powers.mean(axis=0))
+    amplitudes: Floats = np.sqrt(np.maximum(powers, 0) / powers.mean(axis=0))
     return amplitudes.reshape(len(powers), -1, trace.alice.shape[1]).swapaxes(1, 2)
 
 
