@@ -104,7 +104,10 @@ def search_probes(samples: Complexes) -> Reception:
     found = receive_probes(np.ascontiguousarray(windows))
     found = found[(found.arrival >= GUARD / 2) & (found.arrival < _SEARCH_HOP + 1.5 * GUARD)]  # wholly inside
     found = replace(found, arrival=found.arrival + found.window * _SEARCH_HOP)
-    return found[np.diff(found.arrival, prepend=-np.inf) > FFT_SIZE]  # neighbouring windows overlap
+    # Neighbouring windows overlap, and one that holds only a part of a burst may place it a symbol early.
+    bursts = np.cumsum(np.diff(found.arrival, prepend=-np.inf) > 2 * FFT_SIZE)
+    clearest_first = np.lexsort((-found.snr_db, bursts))
+    return found[clearest_first[np.diff(bursts, prepend=0) > 0]]
 
 
 @kernel

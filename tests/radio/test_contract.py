@@ -10,6 +10,7 @@ from plsbench.air import serve_air
 from plsbench.experiments.processes import Processes
 from plsbench.links import Switchboard
 from plsbench.radio import DeviceSettings, SimulatedRadio, check_radio, make_bursts, search_probes
+from plsbench.radio.keystream import probe_secret
 from plsbench.radio.ring import Ring
 
 from simulation import scene
@@ -51,3 +52,16 @@ def test_a_search_finds_each_probe_once_even_beside_a_loud_one(rng):
     found = search_probes(stretch.astype(np.complex64))
     assert found.sequence.tolist() == list(range(40))
     np.testing.assert_allclose(found.arrival, starts, atol=0.5)
+
+
+def test_a_search_never_places_a_burst_a_symbol_early():
+    rng, count = np.random.default_rng(0), 12_000
+    bursts = make_bursts(0, np.arange(count), secret=probe_secret(bytes(32), 0, range(count), 2))
+    starts = 200 + np.cumsum(rng.integers(528, 624, count))
+    stretch = 0.003 * complex_noise(rng, starts[-1] + 800)
+    for start, burst, carrier in zip(starts, bursts, rng.uniform(-3, 3, count), strict=True):
+        echoed = np.convolve(burst, complex_noise(rng, 4) * [1, 0.7, 0.5, 0.3])
+        stretch[start : start + 403] += 0.3 * echoed * np.exp(2j * np.pi * carrier / 64 * np.arange(403))
+    found = search_probes(stretch.astype(np.complex64))
+    assert found.sequence.tolist() == list(range(count))
+    np.testing.assert_allclose(found.arrival, starts, atol=6)
