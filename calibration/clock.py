@@ -6,7 +6,7 @@ from ..base import Floats, Ints
 
 _START_ERROR_S = 2e-6
 _UNKNOWN_RATE = 120e-6
-_TRACKED_RATE = 0.5e-6
+_TRACKED_RATE = 0.25e-6
 _MULTIPATH_TICKS = 16
 
 
@@ -33,6 +33,8 @@ class ClockTracker:
         """
         if not len(ticks):
             return
-        self._anchor, self._rate = float(ticks[-1]), -float(np.median(carrier_offsets))
+        rate = -float(np.median(carrier_offsets))
+        drift = 0.0 if self._error else abs(rate - self._rate)  # it may go on as it has just gone
+        self._anchor, self._rate = float(ticks[-1]), rate
         self._offset = float(np.median(arrivals - ticks - self._rate * (ticks - self._anchor)))
-        self._error, self._rate_error = 0.0, _TRACKED_RATE
+        self._error, self._rate_error = 0.0, _TRACKED_RATE + 2 * drift

@@ -131,7 +131,8 @@ class Experiment(Settings):
         """On the wall clock a frame is one window, so that each verdict comes at once."""
         is_prompt = not self.is_simulated or self.air.paced or self.record.iq == "continuous"
         frame_s = self.guard.window_s if is_prompt else None
-        return Schedule(self.radio, self.probing, self.guard, self.uplink, frame_s)
+        reacts = is_prompt or self.attack or self.air.ris or self.probing.hop_hz or self.record.iq == "alarms"
+        return Schedule(self.radio, self.probing, self.guard, self.uplink, frame_s, may_lengthen=not reacts)
 
     @property
     def survey_schedule(self) -> Schedule:

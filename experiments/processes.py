@@ -1,6 +1,7 @@
 """The child processes of a run. None outlives it, and none leaves a transmitter on, however it ends."""
 
 import contextlib
+import gc
 import multiprocessing
 import os
 import signal
@@ -14,12 +15,14 @@ from multiprocessing.process import BaseProcess
 from pathlib import Path
 from typing import Any, NoReturn, Self
 
+import numpy as np
 from threadpoolctl import threadpool_limits
 
 from ..base import InputError, PlsbenchError, RunError
 from ..radio import close_hardware
 
 _EXIT_WAIT_S = 3.0
+_KEPT_BYTES = 2**24
 _BAD_INPUT, _FAILED = 2, 1
 
 
@@ -113,6 +116,9 @@ def _child_main(name: str, target: Callable[[], None], reports: Connection) -> N
     with contextlib.suppress(OSError):  # so that ps and top tell the processes apart
         Path("/proc/self/comm").write_text(f"plsbench-{name}")
     threadpool_limits(1)
+    gc.freeze()  # or a full collection would walk all the libraries, and hold up a verdict
+    # Having freed a block this large, glibc keeps smaller ones, so a frame's arrays cost no page faults.
+    np.empty(_KEPT_BYTES, np.uint8)
     try:
         target()
         threading.Event().wait()  # its last messages may still be on their way

@@ -19,6 +19,8 @@ _CLEARANCE_TICKS = 64  # to each side of a burst
 _WIDEST_MARGIN = 2048
 _FIRST_FRAME_S = 0.02  # short, since the clocks are not yet in step
 _FRAME_S = 0.5
+_LONG_FRAME_S = 2.0
+_FRAMES_A_BLOCK = 5
 _NOTICE_S = 0.5
 _FEWEST_FOR_NOISE = 8
 _LONGEST_FRAME = 1000
@@ -33,6 +35,8 @@ class Schedule:
     uplink: UplinkSettings | None = None
     even_frame_s: float | None = None
     """Frames on the wall clock are all about this long, so that each gives the same notice."""
+    may_lengthen: bool = False
+    """Nothing reacts to the frame before, so once the first keys are out, longer frames can save time."""
 
     def __post_init__(self) -> None:
         if self.period_ticks < 2 * self._slot_ticks:
@@ -101,10 +105,13 @@ class Schedule:
         rate_hz = self.probing.rate_hz
         total, start, longest = max(round(duration_s * rate_hz), 1), 0, round(self.frame_s * rate_hz)
         size = longest if self.even_frame_s else math.ceil(_FIRST_FRAME_S * rate_hz)
+        long_s = min(_LONG_FRAME_S, self.probing.block_s / _FRAMES_A_BLOCK)
         while start < total:
             yield range(start, min(start + size, total))
             start += size
             size = min(4 * size, longest)
+            if self.may_lengthen and start >= self.probing.block_s * rate_hz:
+                size = max(size, min(math.ceil(long_s * rate_hz), _LONGEST_FRAME))
 
     @property
     def frame_s(self) -> float:

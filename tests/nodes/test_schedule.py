@@ -30,3 +30,10 @@ def test_frames_cover_the_run_once(rate_hz, duration_s):
 def test_too_high_a_rate_names_the_highest():
     with pytest.raises(InputError, match="lower it to 1358"):
         Schedule(RadioSettings(sample_rate_hz=1e6), ProbingSettings(rate_hz=2000))
+
+
+@pytest.mark.parametrize(("block_s", "longest"), [(10, 400), (5, 200), (1, 100)])
+def test_frames_lengthen_after_the_first_block_and_stay_well_within_one(block_s, longest):
+    frames = list(Schedule(RadioSettings(), ProbingSettings(block_s=block_s), may_lengthen=True).frames(60))
+    assert max(len(frame) for frame in frames if frame.start < 200 * block_s) == 100
+    assert max(map(len, frames)) == longest
