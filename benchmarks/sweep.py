@@ -1,49 +1,86 @@
-"""`plsbench sweep` beside the same commands one after another, and two at a time as under `xargs -P 2`."""
+"""A sweep through each interface, beside the same points in a bare pool of two processes.
 
+The pool writes no table, plot or journal, and cannot resume. It and the command pay for their imports.
+"""
+
+import multiprocessing
+import os
 import tempfile
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from timing import command
 
-TRACES, ROWS, SEEDS, AIR_S, WORKERS = 12, 3_000, 4, 10, 2
+TRACES, ROWS, SEEDS, AIR_S, WORKERS, SCALES = 6, 3_000, 4, 4, 2, (1, 10)
 
 
-def by_commands(commands, out, at_once):
+def distill(trace, out):
+    from plsbench.experiments.distill import distill_trace
+
+    distill_trace(trace, out=out)
+
+
+def run(seed, out):
+    from plsbench.experiments.experiment import load_experiment
+    from plsbench.experiments.run import run_experiment
+
+    run_experiment(load_experiment("sim-office", [f"duration_s={AIR_S}"]), out, seed=seed)
+
+
+def bare(work, points, out):
+    with ProcessPoolExecutor(WORKERS, multiprocessing.get_context("spawn")) as pool:
+        list(pool.map(work, points, [out / str(number) for number in range(len(points))]))
+
+
+def by_api(sources, overrides, out):
+    from plsbench.experiments.sweep.plan import load_sweep
+    from plsbench.experiments.sweep.runner import run_sweep
+
+    assert not run_sweep(load_sweep(*sources, overrides=overrides), out, workers=WORKERS)["failed"]
+
+
+def by_command(sources, overrides, out):
+    options = [f"--set={override}" for override in overrides]
+    assert not command("sweep", *sources, *options, "--workers", WORKERS, "--out", out)[0]["failed"]
+
+
+def seconds(function, out):
     started = time.perf_counter()
-    with ThreadPoolExecutor(at_once) as pool:
-        list(pool.map(lambda n: command(*commands[n], "--out", out / str(n)), range(len(commands))))
+    function(out)
     return time.perf_counter() - started
 
 
-def compare(title, commands, sweep, folder):
-    command(*commands[0], "--out", folder / "warm")
-    serial_s, parallel_s = (by_commands(commands, folder / str(n), n) for n in (1, WORKERS))
-    sweep = ("sweep", *sweep, "--workers", WORKERS, "--out", folder / "sweep")
-    (summary, sweep_s, _), (_, again_s, _) = command(*sweep), command(*sweep)
-    assert summary["done"] == len(commands)
-    print(
-        f"| {title} | {serial_s:.1f} s | {parallel_s:.1f} s | {sweep_s:.1f} s | {again_s:.1f} s |", flush=True
-    )
+def compare(title, work, points, sources, overrides, scratch):
+    folder = Path(tempfile.mkdtemp(dir=scratch))
+    bare_s = seconds(partial(bare, work, points), folder / "bare")
+    typed, called = (partial(way, sources, overrides) for way in (by_command, by_api))
+    both = (seconds(typed, folder / "command"), seconds(called, folder / "api"))
+    cells = [f"{bare_s:.1f} s", *(f"{each_s:.1f} s ({each_s / bare_s:.2f} times)" for each_s in both)]
+    print(f"| {len(points)} {title} | {' | '.join(cells)} |", flush=True)
 
 
-def main(folder):
-    rng, traces = np.random.default_rng(7), [folder / f"{number}.csv" for number in range(TRACES)]
+def main(scratch):
+    rng, traces = np.random.default_rng(7), [scratch / f"{n}.csv" for n in range(TRACES * max(SCALES))]
     for trace in traces:
         views = rng.normal(size=(ROWS, 1)) + 0.1 * rng.normal(size=(ROWS, 2))
         np.savetxt(trace, views, delimiter=",", header="alice,bob", comments="")
-    print(f"| Points | One by one | {WORKERS} at a time | `sweep` | Again, with nothing left |")
-    print("|---|---|---|---|---|")
-    distills = [("distill", trace) for trace in traces]
-    compare(f"{TRACES} traces of {ROWS:,} rows", distills, ("distill", *traces), folder / "traces")
-    office = ("sim-office", "--duration", AIR_S)
-    runs = [("run", *office, "--seed", seed + 1) for seed in range(SEEDS)]
-    compare(f"{SEEDS} runs of {AIR_S} s", runs, (*office, "--seeds", SEEDS), folder / "runs")
+    by_api(("distill", traces[0]), [], scratch / "warm")
+    command("run", "sim-office", "--duration", AIR_S, "--out", scratch / "warm-run")
+    print(f"| Points | Bare, on {WORKERS} processes | `plsbench sweep` | `run_sweep`, already imported |")
+    print("|---|---|---|---|")
+    for scale in SCALES:
+        some = traces[: TRACES * scale]
+        compare(f"traces of {ROWS:,} rows", distill, some, ("distill", *some), [], scratch)
+    for scale in SCALES:
+        seeds, overrides = range(1, SEEDS * scale + 1), [f"seeds={SEEDS * scale}", f"duration_s={AIR_S}"]
+        compare(f"simulated runs of {AIR_S} s", run, seeds, ("sim-office",), overrides, scratch)
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        main(Path(scratch))
+    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")  # as a sweep's own processes have it
+    with tempfile.TemporaryDirectory() as temporary:
+        main(Path(temporary))

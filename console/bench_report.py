@@ -64,12 +64,12 @@ def _reading(reading: Summary) -> RenderableType:
     )
     if reading["problems"] is None:
         return Group(figures, Text("Measuring."))
-    return Group(figures, *_verdicts(reading["problems"] or [], "The link is good for keys."))
+    return Group(figures, *_verdicts(reading["problems"]))
 
 
-def _verdicts(problems: list[str], otherwise: str) -> list[Text]:
+def _verdicts(problems: list[str]) -> list[Text]:
     lines = [Text(f"{problem[0].upper()}{problem[1:]}.", "bold yellow") for problem in problems]
-    return lines or [Text(otherwise, "bold green")]
+    return lines or [Text("The link is good for keys.", "bold green")]
 
 
 def print_calibration(summary: Summary, *, is_found: bool) -> None:
@@ -96,7 +96,7 @@ def print_calibration(summary: Summary, *, is_found: bool) -> None:
         f"{summary['sample_clock_offset_ppm']:+.1f} ppm.\n"
         f"The filters differed by {mismatch['before']:.2f} dB rms, and now differ by {mismatch['after']:.2f}."
     )
-    console.print(*_verdicts(summary["problems"], "The link is good for keys."), sep="\n")
+    console.print(*_verdicts(summary["problems"]), sep="\n")
     use = (
         "Runs of this experiment now use it."
         if is_found

@@ -11,7 +11,7 @@ from rich.progress import TaskProgressColumn
 
 from ..base import InputError
 from .bar import Bar
-from .layout import plain_console
+from .layout import plain_console, tally
 
 
 class Terminal:
@@ -52,10 +52,8 @@ def open_terminal(*, waits: bool) -> Iterator[Terminal]:
 
 def print_campaign(summary: dict[str, Any]) -> None:
     console = plain_console()
-    counts = [
-        f"{summary[state]:,} {state}" for state in ("good", "flagged", "failed", "left") if summary[state]
-    ]
-    console.print(f"{summary['captures']:,} captures: {', '.join(counts)}.", style="bold")
+    counts = tally(summary, "good", "flagged", "failed", "left")
+    console.print(f"Captures: {counts}.", style="bold")
     for folder, problems in summary["problems"].items():
         console.print(f"{folder}  {'; '.join(problems)}", style="yellow", soft_wrap=True)
     if summary["left"]:

@@ -1,5 +1,7 @@
 """The look that all output shares."""
 
+from collections.abc import Mapping
+
 from rich.console import Console
 from rich.table import Table
 
@@ -15,3 +17,8 @@ def table(title: str, *columns: str) -> Table:
     for column in columns:
         figures.add_column(column, justify="right")
     return figures
+
+
+def tally(counts: Mapping[str, int], *states: str) -> str:
+    """As in "3 done, 1 left"."""
+    return ", ".join(f"{counts[state]:,} {state}" for state in states if counts[state])

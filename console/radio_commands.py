@@ -1,5 +1,6 @@
 """The commands that set a testbed up."""
 
+import shlex
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -29,19 +30,14 @@ def init(
     network
         HOST:PORT of Alice's host, for a testbed spread over hosts. It also makes their keys.
     """
-    from ..experiments.init import init_experiment
+    from ..experiments.init import init_experiment, is_roadside
 
     made = [str(item) for item in init_experiment(path, template, network)]
-    step = (
-        "Next"
-        if template.startswith("sim-")
-        else "Put your radios' addresses in it (plsbench doctor --list), then"
-    )
-    report(
-        {"created": made},
-        as_json,
-        lambda _: print(f"Wrote {' and '.join(made)}.\n{step}: plsbench doctor {path}"),
-    )
+    is_simulated = template.startswith("sim-")
+    step = "Next" if is_simulated else "Put your radios' addresses in it (plsbench doctor --list), then"
+    command = "run" if is_roadside(template) or (is_simulated and not network) else "doctor"
+    advice = f"{step}: {shlex.join(['plsbench', command, str(path)])}"
+    report({"created": made}, as_json, lambda _: print(f"Wrote {' and '.join(made)}.\n{advice}"))
 
 
 def doctor(

@@ -73,7 +73,7 @@ def sweep(
     changes = with_option(with_option(changes, "seeds", seeds), "duration_s", duration)
     planned = load_sweep(source, *others, overrides=changes, grid=grid)
     if dry_run:
-        report(preview(planned, out), as_json, _print_sweep)
+        report(preview(planned, out, keep=keep), as_json, _print_sweep)
         return 0
     with progress_bar() as advance:
         summary = run_sweep(
@@ -90,25 +90,23 @@ def sweep(
 
 
 def _print_sweep(summary: dict[str, Any]) -> None:
-    from .layout import plain_console, table
+    from .layout import plain_console, table, tally
 
     console = plain_console()
-    counts = [f"{summary[state]:,} {state}" for state in ("done", "failed", "left") if summary[state]]
-    console.print(f"Points: {', '.join(counts)}.", style="bold")
+    console.print(f"Points: {tally(summary, 'done', 'failed', 'left')}.", style="bold")
     if "report" not in summary:
         console.print(f"Folder: {summary['out']}", soft_wrap=True)
         return
+    figures = {mean["figure"] for mean in summary["means"]}
     for title, lines in summary["tables_as_text"].items():
         if len(lines) <= _MOST_ROWS:
             console.print("", title, sep="\n")
-            for header, *rows in _narrow_parts(
-                lines, {mean["figure"] for mean in summary["means"]}, console.width
-            ):
-                figures = table(*header)
-                figures.columns[0].overflow = "fold"
+            for header, *rows in _narrow_parts(lines, figures, console.width):
+                part = table(*header)
+                part.columns[0].overflow = "fold"
                 for row in rows:
-                    figures.add_row(*row)
-                console.print(figures)
+                    part.add_row(*row)
+                console.print(part)
     console.print()
     for note in summary["notes"]:
         console.print(note, style="yellow")

@@ -1,6 +1,7 @@
 """A grid of settings in a TOML file, as campaigns and sweeps both have."""
 
 import copy
+import difflib
 import hashlib
 import itertools
 import math
@@ -51,11 +52,16 @@ def override_plan(plan: dict[str, Any], model: type[Settings], overrides: Iterab
                 plan["grid"][name] = value
             elif name in plan["grid"]:
                 plan["grid"][name] = [value]
-            elif section in model.model_fields and not full.startswith("settings."):
+            elif _is_own_key(section, model) and not full.startswith("settings."):
                 assign(plan, full, value)
                 flatten_sections(plan, source)
             else:
                 plan["settings"][name] = value
+
+
+def _is_own_key(name: str, model: type[Settings]) -> bool:
+    """Or a slip of the pen for one, so that the advice is about the plan's file."""
+    return bool(difflib.get_close_matches(name, model.model_fields, cutoff=0.8))
 
 
 def axes_of(grid: Mapping[str, Any], source: str) -> dict[str, list[Any]]:

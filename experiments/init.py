@@ -1,12 +1,13 @@
 """Writing a new experiment file, and the keys for a testbed that spans hosts."""
 
 import json
+import tomllib
 from pathlib import Path
 
 from ..base import InputError
 from ..links import Keyring
 from .experiment import NetworkSettings
-from .toml_files import shipped_text
+from .toml_files import ROADSIDE, shipped_text
 from .validation import validate
 
 _SPARE_NODES = 4  # for Eves and users that are added later
@@ -18,6 +19,10 @@ patience_s = 300            # how long a host waits for the others
 """
 
 
+def is_roadside(template: str) -> bool:
+    return ROADSIDE in tomllib.loads(shipped_text(template))
+
+
 def init_experiment(path: Path, template: str, address: str | None = None) -> list[Path]:
     """Returns what it made. It never overwrites."""
     text, keys = shipped_text(template), path.with_suffix(".keys")
@@ -25,6 +30,8 @@ def init_experiment(path: Path, template: str, address: str | None = None) -> li
     if taken := [item for item in made if item.exists()]:
         raise InputError(f"{taken[0]} already exists, and is never overwritten; choose another name")
     if address:
+        if is_roadside(template):
+            raise InputError(f"{template} is one roadside unit on one host; leave out --network")
         validate(NetworkSettings, {"address": address, "keys": keys}, "--network")
         text += _NETWORK.format(
             address=json.dumps(address),

@@ -42,15 +42,18 @@ def _snapshots(run: Run, experiment: Experiment, events: list[dict[str, Any]]) -
         moments[step].append(moment)
     due: defaultdict[int, list[dict[str, Any]]] = defaultdict(list)
     for event in events:
-        # The nodes knew of these before the frame ended.
-        is_stretch = event["event"] in ("alarm", "attack")
-        due[int(_step((event["end_s"] or event["start_s"]) if is_stretch else event["time_s"]))].append(event)
+        due[int(_step(_happened_s(event)))].append(event)
     last = max([*moments, *due], default=-1)
     for step in range(last + 1):
         show.add(due.pop(step, ()), moments.pop(step, ()))
         yield show.snapshot(
             min((step + 1) * SHOW_PERIOD_S, experiment.duration_s), {}, is_finished=step == last
         )
+
+
+def _happened_s(event: Mapping[str, Any]) -> float:
+    """A free-running air is well ahead by the time that a block, an alarm or an attack is logged."""
+    return float(event.get("end_s") or event.get("start_s", event["time_s"]))
 
 
 def _channel_moments(run: Run, experiment: Experiment) -> Iterator[tuple[int, Moment]]:

@@ -18,6 +18,8 @@ def load_replay(folders: Sequence[Path], overrides: Sequence[str] = ()) -> tuple
     if "probing" not in table:
         raise InputError(f"{source} is not a run with two-way probes, and only those can be replayed")
     recorded = validate(Experiment, table, source)
+    if recorded.air.ris:
+        raise InputError(f"{source} had a surface, whose samples are not recorded, so it cannot be replayed")
     table |= {"network": None, "on_failure": "stop", "record": table["record"] | {"iq": "none"}}
     table = {section: value for section, value in table.items() if value is not None}
     for override in overrides:

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..base import Floats, power_to_db
 from ..keys import Ledger
-from ..nodes import Moment, Reading
+from ..nodes import Moment
 from ..nodes.guard.settings import KEYED, GuardSettings
 from .experiment import Experiment
 from .stage import AttackerView, ChannelView, DetectorView, KeySnapshot, NodeView, Stretch
@@ -23,12 +23,8 @@ _MOST_STRETCHES = 64
 
 class KeyShow:
     def __init__(self, experiment: Experiment, label: str, controls: list[str], *, is_replay: bool) -> None:
-        self._experiment, self._label, self._controls, self._is_replay = (
-            experiment,
-            label,
-            controls,
-            is_replay,
-        )
+        self._experiment, self._label, self._controls = experiment, label, controls
+        self._is_replay = is_replay
         self._radios = dict.fromkeys(experiment.nodes, "")
         self._positions = {name: node.position_m for name, node in experiment.nodes.items()}
         self._ledger, self._power_db = Ledger(), experiment.attack.power_db if experiment.attack else 0.0
@@ -69,7 +65,7 @@ class KeyShow:
         return KeySnapshot(
             view="keys",
             label=self._label,
-            source="replayed" if self._is_replay else radio_source(experiment, self._radios.values()),
+            source=radio_source(experiment, self._radios.values()) + ", replayed" * self._is_replay,
             state="finished" if is_finished else "running" if air_s else "starting",
             air_s=air_s,
             duration_s=experiment.duration_s,
@@ -84,6 +80,7 @@ class KeyShow:
             alarm_count=len(self._stretches["alarm"]),
             attacks=attacks,
             attacker=self._attacker(is_on=bool(attacks) and attacks[-1]["end_s"] is None),
+            has_surface=bool(experiment.air.ris),
             controls=self._controls,
         )
 
@@ -108,7 +105,7 @@ class KeyShow:
             return ChannelView(times_s=[], level_db=[], spectrum_db=[])
         times_s = np.concatenate([moment.times_s for moment in moments])
         power = np.concatenate([moment.readings[name].power for moment in moments])
-        latest: Reading = moments[-1].readings[name]
+        latest = moments[-1].readings[name]
         is_heard, rate_hz = ~np.isnan(power), self._experiment.probing.rate_hz
         self._health[name] = (float(is_heard.mean()), latest.snr_db)
         if is_heard.any():

@@ -87,7 +87,7 @@ class KeySnapshot(TypedDict):
     view: Literal["keys"]
     label: str
     source: str
-    """`simulated`, `emulated`, `over the air` or `replayed`."""
+    """`simulated`, `emulated` or `over the air`, and whether it is replayed."""
     state: Literal["starting", "running", "finished"]
     air_s: float
     duration_s: float
@@ -105,5 +105,7 @@ class KeySnapshot(TypedDict):
     alarm_count: int
     attacks: list[Stretch]
     attacker: AttackerView | None
+    has_surface: bool
+    """The first Eve owns the channel with one."""
     controls: list[str]
     """The fields of `Request` that this run heeds."""

@@ -30,7 +30,7 @@ def shipped_experiments() -> list[str]:
 
 
 def shipped_text(name: str) -> str:
-    if name not in shipped_experiments():
+    if (name := name.removesuffix(".toml")) not in shipped_experiments():
         raise InputError(
             f"no experiment named {name} is shipped; they are {', '.join(shipped_experiments())}"
         )
@@ -50,6 +50,8 @@ def read_experiment(name: str | Path, overrides: Sequence[str] = ()) -> dict[str
     table = read_toml(source, name, "experiment", shipped_experiments())
     if not table:
         raise InputError(f"{name} holds no settings; plsbench init writes a file to start from")
+    if table.keys() & {"experiment", "traces", "grid"}:
+        raise InputError(f"{name} plans many runs; give it to plsbench capture or plsbench sweep")
     if not is_shipped:
         _resolve_paths(table, path)
     for override in overrides:

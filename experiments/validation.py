@@ -1,6 +1,7 @@
 """Turning a table of settings into a model, with errors that name the key and the fix."""
 
 import difflib
+import re
 import tomllib
 from collections.abc import Iterator, Mapping
 from typing import Any, TypeVar, get_args, get_origin
@@ -12,6 +13,11 @@ from pydantic_core import ErrorDetails
 from ..base import InputError
 
 Model = TypeVar("Model", bound=BaseModel)
+
+_PLAINER = {
+    "float_parsing": "should be one number without a unit, such as 0.5 or 2.4e9",
+    "tuple_type": """should be a list in brackets, such as [5, 1] or ["a", "b"]""",
+}
 
 
 def validate(model: type[Model], table: Mapping[str, Any], source: str) -> Model:
@@ -35,7 +41,7 @@ def parse_value(text: str) -> Any:
     try:
         return parse_toml(f"value = {text}")["value"]
     except (ValueError, RecursionError):
-        return text
+        return float(text) if re.fullmatch(r"[+-]?\.\d+", text) else text  # TOML lacks .5
 
 
 def parse_override(override: str) -> tuple[str, Any]:
@@ -77,11 +83,13 @@ def _flags_read_as_numbers(given: Any, read: Any, key: str = "") -> Iterator[str
 
 def _describe(model: type[BaseModel], error: ErrorDetails) -> str:
     key, given = ".".join(map(str, error["loc"])), error["input"]
+    if error["loc"][-1:] == ("bool",):  # the first of the types that a label may have
+        return f"{key.removesuffix('.bool')} should be a word, a number, true or false"
     if error["type"] == "extra_forbidden":
         return _unknown(model, f"{key}.{next(iter(given))}" if isinstance(given, Mapping) and given else key)
     if error["type"] == "missing":
         return f"{key} is missing; add it"
-    problem = error["msg"].removeprefix("Value error, ").removeprefix("Input ")
+    problem = _PLAINER.get(error["type"]) or error["msg"].removeprefix("Value error, ").removeprefix("Input ")
     if isinstance(given, Mapping):
         return f"{key}: {problem}" if key else problem
     if isinstance(given, bool):
@@ -96,7 +104,7 @@ def _describe(model: type[BaseModel], error: ErrorDetails) -> str:
 def _unknown(model: type[BaseModel], key: str) -> str:
     known, last = setting_names(model), key.rpartition(".")[2].lower()
     elsewhere = [name for name in known if name.rpartition(".")[2] == last]
-    close = elsewhere or difflib.get_close_matches(key.lower(), known, n=1, cutoff=0.5)
+    close = difflib.get_close_matches(key.lower(), elsewhere or known, n=1, cutoff=0 if elsewhere else 0.6)
     return f"unknown setting {key}; " + (f"did you mean {close[0]}?" if close else "see docs/experiments.md")
 
 

@@ -83,6 +83,8 @@ class Campaign:
 def load_campaign(name: str | Path, overrides: Sequence[str] = ()) -> Campaign:
     """`overrides` are `KEY=VALUE`, of the campaign file or of a setting."""
     source, table = str(name), read_plan(Path(name), "campaign")
+    if "experiment" not in table:
+        raise InputError(f"{source} names no experiment, so it is no campaign; docs/capture.md shows one")
     flatten_sections(table, source)
     override_plan(table, CampaignFile, overrides, source)
     file = validate(CampaignFile, table, source)

@@ -56,6 +56,8 @@ class SweepFile(Settings):
             raise ValueError('traces need command = "distill" or "analyze"; add one')
         if self.command == "run" and not self.experiment:
             raise ValueError('experiment is missing; add, say, experiment = "sim-office"')
+        if self.grid.keys() & {"seed", "seeds"}:
+            raise ValueError("seeds are not an axis; give --seeds N, or a list as in --set seeds=[4,5]")
         if self.command != "run":
             if unused := self.model_fields_set & {"experiment", "seeds", "duration_s"}:
                 raise ValueError(
@@ -90,13 +92,20 @@ def read_sweep(
             "sim-office, or distill or analyze followed by traces"
         )
     flatten_sections(table, first)
-    for option in grid:
+    table["grid"] |= _typed_axes(grid)
+    override_plan(table, SweepFile, overrides, first)
+    return validate(SweepFile, table, first), folder
+
+
+def _typed_axes(options: Sequence[str]) -> dict[str, list[Any]]:
+    """An axis that is given twice gets the values of both."""
+    axes: dict[str, list[Any]] = {}
+    for option in options:
         key, equals, values = (part.strip() for part in option.partition("="))
         if not (key and equals and values):
             raise InputError(f"--grid {option!r} should be KEY=VALUES, such as air.snr_db=10,20,30")
-        table["grid"][key] = _values(values)
-    override_plan(table, SweepFile, overrides, first)
-    return validate(SweepFile, table, first), folder
+        axes.setdefault(key, []).extend(_values(values))
+    return axes
 
 
 def find_traces(entries: Sequence[Sequence[str]], folder: Path) -> dict[str, list[Path]]:

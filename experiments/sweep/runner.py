@@ -23,10 +23,11 @@ from .tables import MEANS, POINTS, means_of, rows_of, write_tables
 KEPT = "points"
 
 
-def preview(sweep: Sweep, out: Path | None = None) -> Summary:
+def preview(sweep: Sweep, out: Path | None = None, *, keep: bool = False) -> Summary:
     """How far the sweep has come. It changes nothing."""
     out = _folder(sweep, out)
-    return _standing(sweep, read_results(out), out)
+    results = {key: result for key, result in read_results(out).items() if result.folder or not keep}
+    return _standing(sweep, results, out)
 
 
 def run_sweep(

@@ -80,6 +80,18 @@ def test_a_gain_in_the_grid_reaches_every_node(plan):
     assert (capture.shared.bob.tx_backoff_db, capture.shared.record.labels) == (9, {"who": 'a "b"'})
 
 
+def test_an_axis_outranks_every_fixed_setting_and_set_takes_any(plan):
+    text = SHORT + "settings.rx_gain_db = 10\nsettings.bob.rx_gain_db = 20\ngrid.rx_gain_db = [30]\n"
+    (capture,) = plan(text + "labels.day = 2027-01-04", "air.snr_db=11", "labels.room=007").captures
+    assert capture.shared.bob.rx_gain_db == capture.values["rx_gain_db"] == 30
+    assert (capture.shared.air.snr_db, capture.shared.record.labels) == (
+        11,
+        {"day": "2027-01-04", "room": "007"},
+    )
+    with pytest.raises(InputError, match="did you mean repeats"):
+        plan(SHORT, "repeets=2")
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
@@ -89,6 +101,8 @@ def test_a_gain_in_the_grid_reaches_every_node(plan):
         ("grid.air.dopler_hz = [1]", "did you mean air.doppler_hz"),
         ("recalibrate_s = 60\ngrid.rx_gain_db = [30, 40]", "a calibration sets the receive gains"),
         ('positions = [{name = "a", at.eve3 = [1, 1]}]', "no node eve3"),
+        ("grid.bob.rx_gain_db = [1]\ngrid.rx_gain_db = [2]", "both set bob.rx_gain_db"),
+        ('grid.bob.position_m = [[1, 1]]\npositions = [{name = "a", at.bob = [2, 2]}]', "both set bob.pos"),
         ('positions = [{name = "a"}, {name = "a"}]', "two positions have one name"),
         ("repeats = 1000000", "the limits are"),
         ("repeats = [", "not valid TOML"),

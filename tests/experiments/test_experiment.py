@@ -44,7 +44,12 @@ def test_overrides_reach_sections_lists_and_bare_words():
         ("doppler_hz=1", "did you mean air.doppler_hz"),
         ("channel.snr_db=1", "did you mean air.snr_db"),
         ("air.doppler_hz=-1", "air.doppler_hz = -1 should be greater than or equal to 0"),
-        ("air.doppler_hz=fast", "air.doppler_hz = fast should be a valid number"),
+        ("air.doppler_hz=fast", "air.doppler_hz = fast should be one number"),
+        ("eves.0.position_m=5,1", "should be a list in brackets"),
+        ("eve1.position_m=[5, 1]", "did you mean eves.0.position_m"),
+        ("record.labels.a=[1]", "record.labels.a should be a word, a number"),
+        ("eves=[{}, {rx_gain_db = true}]", "eves.1.rx_gain_db should not be true or false"),
+        ("bob.position_m=[true, 1]", "bob.position_m.0 should not be true or false"),
         ("air.doppler_hz=true", "should not be true or false"),
         ("air.snr_db=nan", "finite"),
         ("keys.eve_correlation=1.5", "less than or equal to 1"),
@@ -66,6 +71,17 @@ def test_overrides_reach_sections_lists_and_bare_words():
 def test_a_bad_setting_is_named_with_its_fix(override, message):
     with pytest.raises(InputError, match=message):
         load_experiment("sim-office", [override])
+
+
+def test_a_bare_date_in_a_label_is_text():
+    experiment = load_experiment("sim-office", ["record.labels.day=2027-01-04", "record.labels.open=true"])
+    assert experiment.record.labels == {"day": "2027-01-04", "open": True}
+
+
+def test_a_plan_is_told_from_an_experiment(tmp_path):
+    (tmp_path / "night.toml").write_text('experiment = "sim-office"')
+    with pytest.raises(InputError, match="give it to plsbench capture or plsbench sweep"):
+        load_experiment(tmp_path / "night.toml")
 
 
 def test_a_file_from_windows_loads_and_a_broken_one_names_its_line(tmp_path):

@@ -11,6 +11,7 @@ import sigmf
 from plsbench.base import InputError
 from plsbench.experiments.campaign.disk import expected_bytes
 from plsbench.experiments.experiment import load_experiment
+from plsbench.experiments.playback import recorded_snapshots
 from plsbench.experiments.replay import load_replay
 from plsbench.experiments.run import run_experiment
 from plsbench.radio import receive_probes
@@ -98,6 +99,8 @@ def test_new_features_and_attackers_can_be_tried_on_old_iq(run):
     for override in ("probing.rate_hz=100", "guard.detectors=[]", "probing.feature=product"):
         with pytest.raises(InputError, match="cannot change what was on the air"):
             load_replay([Path(first["out"])], [override])
+    with pytest.raises(InputError, match="records no IQ"):
+        load_replay([Path(first["out"])], ["record.iq=probes"])
     with pytest.raises(InputError, match="holds no IQ"):
         load_replay([Path(f"{first['out']}-1")])
 
@@ -108,7 +111,21 @@ def test_iq_around_an_alarm_shows_the_attack_again(run):
     times_s = [mark["plsbench:probe"] / 200 for mark in marks]
     assert 4 < min(times_s) <= 7
     assert 10.5 <= max(times_s) < 13
-    assert [alarm["start_s"] for alarm in replay(first)["alarms"] if alarm["kind"] == "attack"] == [8.04]
+    again = replay(first)
+    assert [alarm["start_s"] for alarm in again["alarms"] if alarm["kind"] == "attack"] == [8.04]
+    assert again["probes"] > 0.8 * len(marks)
+
+    # A node that searches for Alice is taken straight to the first sample, and at the end beyond all.
+    radio = load_replay([Path(first["out"])])[1].open_radio("bob", 0)
+    assert radio.now() / 20e6 == pytest.approx(min(times_s), abs=0.6)
+    radio.listen(np.array([round(14 * 20e6)]), 1)
+    assert radio.now() > 1e7 * 20e6
+
+
+def test_playback_shows_a_block_when_its_probes_end(run):
+    first = run("sim-office", seconds=4)
+    shown = next(each for each in recorded_snapshots(Path(first["out"])) if each["blocks"])
+    assert shown["air_s"] == pytest.approx(first["blocks"][0]["end_s"], abs=0.11)
 
 
 def test_continuous_iq_keeps_the_newest_within_its_budget_and_replays(run):

@@ -5,6 +5,9 @@ import { add, colour, remPx } from "./dom.js";
 /** The air time that a chart of the whole run shows. The server keeps as much for a browser that comes late. */
 export const HISTORY_S = 60;
 
+const LABEL_REM = 4.5;
+const MOST_LABELS = 6;
+
 export class Chart {
   #marks = new Map();
 
@@ -34,7 +37,11 @@ export class Chart {
     else this.plot.yaxes[0].visible = this.plot.center.find(({ dimension }) => dimension === 1).visible = false;
     if (xUnit) this.plot.xaxes[0].formatter = new Bokeh.PrintfTickFormatter({ format: `%.6g ${xUnit}` });
     const holder = add(parent, "div", { class: "chart" });
-    new ResizeObserver(() => this.#fit()).observe(holder);
+    new ResizeObserver(() => {
+      const labels = Math.floor(holder.clientWidth / remPx() / LABEL_REM);
+      this.plot.xaxes[0].ticker.desired_num_ticks = Math.min(Math.max(labels, 2), MOST_LABELS);
+      this.#fit();
+    }).observe(holder);
     this.#fit();
     Bokeh.Plotting.show(this.plot, add(holder, "div"));
   }

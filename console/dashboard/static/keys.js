@@ -96,7 +96,7 @@ function attacker(root, send) {
   const controls = add(box, "div", { class: "controls" });
   const [drawSwitch, drawPower] = [attackSwitch(controls, send), powerSlider(controls, send)];
   return {
-    draw({ nodes, attacker, controls: heeded, state }) {
+    draw({ nodes, attacker, has_surface, controls: heeded, state }) {
       const heeds = (control) => state !== "finished" && heeded.includes(control);
       const placed = Object.entries(nodes).filter(([, node]) => node.position_m);
       const places = Object.fromEntries(placed.map(([name, node]) => [name, node.position_m]));
@@ -110,7 +110,9 @@ function attacker(root, send) {
       }
       controls.hidden = !attacker;
       box.note.classList.toggle("warning", Boolean(attacker?.is_software));
-      update(box.note, !attacker ? "only listens" : attacker.is_software ? `${attacker.kind}, only in software` : attacker.kind);
+      const attack = attacker && attacker.kind + (attacker.is_software ? ", only in software" : "");
+      const presence = Object.keys(nodes).some(isEve) ? "only listens" : "none is recorded";
+      update(box.note, attack ?? (has_surface ? "owns the surface" : presence));
       if (attacker) {
         drawSwitch(attacker.is_on, heeds("attack"));
         drawPower(attacker.power_db, heeds("eve_power_db"));

@@ -23,6 +23,7 @@ Bokeh.set_log_level("warn");
 part("play").onclick = () => send({ paused: !latest.playback.is_paused });
 socket.onmessage = ({ data }) => inTurn(() => receive(JSON.parse(data)));
 socket.onclose = () => inTurn(end);
+addEventListener("resize", () => redraw()); // a paused or finished run sends nothing that would
 
 /** Messages keep their order while the view loads. */
 function inTurn(step) {

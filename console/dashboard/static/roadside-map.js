@@ -15,7 +15,7 @@ function ray(cosine) {
 
 export function road(root) {
   const box = panel(root, "road", "Road");
-  const map = add(box, "div", { class: "fill", style: "overflow: hidden" }).appendChild(
+  const map = add(box, "div", { class: "chart" }).appendChild(
     shape("svg", { class: "room", role: "img", "aria-label": "The road from above" }),
   );
   let truth, sensed, latest;

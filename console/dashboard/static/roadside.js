@@ -9,10 +9,6 @@ const SPECTRUM_DB = [-5, 50];
 const FULL_LOAD = 2; // a test's bar is full at twice the way from the usual score to the threshold
 
 export default function mount(root, send) {
-  root.style.gridTemplate = `
-    "road road tests" minmax(0, 16.5fr)
-    "spectrum speed spoofer" minmax(0, 8fr)
-    "log log log" minmax(0, 5.5fr) / minmax(0, 1fr) minmax(0, 1.3fr) 23rem`;
   const parts = [road(root), tests(root), spectrum(root), speed(root), spoofer(root, send), log(root)];
   return {
     clear: () => parts.forEach((part) => part.clear?.()),
@@ -38,19 +34,18 @@ function banner({ state, is_array, is_whole, is_lost, loads, reasons, pass_count
 }
 
 function tests(root) {
-  const list = add(add(panel(root, "tests", "Tests", "the mark is the threshold"), "div", { class: "fill" }), "table");
-  list.style.cssText = "height: 100%; font-size: 1.1rem";
+  const box = panel(root, "tests", "Tests", "the mark is the threshold");
+  const list = add(add(box, "div", { class: "fill" }), "table", { class: "tests" });
   const bar = (load, paint) => {
     const share = Math.min(Math.max(load / FULL_LOAD, 0.02), 1);
-    const mark = `position: absolute; inset: 0 auto 0 ${100 / FULL_LOAD}%; width: 0.15rem; background: var(--text)`;
     const filled = element("i", { style: `width: ${(100 * share).toFixed(0)}%; background: var(--${paint})` });
-    return element("div", { class: "bar", style: "position: relative" }, filled, element("i", { style: mark }));
+    return element("div", { class: "bar" }, filled, element("i", { class: "mark", style: `left: ${100 / FULL_LOAD}%` }));
   };
   return {
     draw({ tests, loads, reasons }) {
       const row = (test) => {
         const tone = reasons.some((reason) => reason.test === test) ? "alarm" : test in loads ? "good" : "idle";
-        const absent = test === "STL" && Object.keys(loads).length ? "at the end" : "";
+        const absent = test === "STL" && Object.keys(loads).length ? "when the track ends" : "";
         return tableRow([[capitalized(test), tone], [test in loads ? bar(loads[test], tone) : absent, "rest idle"]]);
       };
       update(list, ...tests.map(row));
@@ -102,7 +97,7 @@ function speed(root) {
 
 function spoofer(root, send) {
   const box = panel(root, "spoofer", "Spoofer");
-  const status = add(box, "p", { class: "fill", style: "font-size: 1.1rem" });
+  const status = add(box, "p", { class: "fill status" });
   const setSwitch = attackSwitch(add(box, "div", { class: "controls" }), send);
   let latest = {};
   return {
@@ -117,7 +112,7 @@ function spoofer(root, send) {
 }
 
 function log(root) {
-  const list = add(add(panel(root, "log", "Verdicts", "newest first"), "div", { class: "fill" }), "table");
+  const list = add(add(panel(root, "log", "Verdicts", "newest first"), "div", { class: "fill" }), "table", { class: "log" });
   const when = (timeS) => [`${timeS.toFixed(1)} s`, "number"];
   const why = (alarm) => [alarm ? `${capitalized(alarm.test)}: ${alarm.reason}` : "No alarm", `rest clipped ${alarm ? "alarm" : "good"}`];
   const passRow = (pass) =>

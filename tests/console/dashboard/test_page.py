@@ -60,6 +60,8 @@ def test_the_page_tells_the_story_of_an_attack(stage, page, snapshot):
     for width, height in [(1280, 720), (1024, 768), (3840, 2160)]:
         page.set_viewport_size({"width": width, "height": height})
         page.wait_for_function(f"() => ({OVERFLOWS})().length === 0")
+    page.set_viewport_size({"width": 420, "height": 850})  # only the page itself scrolls, and only down
+    page.wait_for_function(f"() => ({OVERFLOWS})().length === 1 && document.body.scrollWidth <= innerWidth")
 
 
 def numbers(page):
@@ -101,6 +103,8 @@ def test_real_radios_odd_text_and_lost_probes(stage, page, snapshot):
     assert page.locator("img").count() == 0
     play(stage, page, [snapshot(260) | {"alarms": []}])
     expect(page.locator("#headline")).to_have_text("Eve is transmitting")
+    play(stage, page, [snapshot(270) | {"attacker": None, "has_surface": True}])
+    expect(panel(page, "Eve")).to_contain_text("owns the surface")
 
 
 def test_a_silent_or_vanished_run_does_not_look_well(browse, snapshot):

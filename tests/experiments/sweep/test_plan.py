@@ -39,6 +39,11 @@ def test_the_command_line_says_the_same_as_the_file():
     assert keys(typed) == keys(load_sweep("sim-snr"))
 
 
+def test_typed_values_keep_their_types_and_add_up():
+    grid = ["keys.eve_correlation=0,.3", "keys.eve_correlation=0.6"]
+    assert load_sweep("sim-office", grid=grid).axes["keys.eve_correlation"] == [0, 0.3, 0.6]
+
+
 def test_the_documented_examples_are_sweeps(write_trace, capsys):
     for name in ("data/a.csv", "data/b.csv", "hall/alice.csv", "hall/bob.csv"):
         write_trace(name)
@@ -103,6 +108,7 @@ def test_a_point_is_new_once_its_trace_or_its_model_changes(write_trace):
         ("sim-office --grid air.snr_db", "should be KEY=VALUES"),
         ("sim-office --grid rate_hz=200,0", "sim-office at rate_hz 0: probing.rate_hz = 0"),
         ("sim-office --grid rate_hz=100,200 --grid probing.rate_hz=50,60", "both set probing.rate_hz"),
+        ("sim-office --grid seed=1,2", "seeds are not an axis"),
         ("sim-office --seeds 0", "should be a count from 1"),
         ("sim-office --set seeds=[1,1]", "stands twice"),
         ("sim-office --set seeds=true", "should not be true or false"),

@@ -11,6 +11,7 @@ from plsbench.experiments.sweep.plan import load_sweep
 from plsbench.experiments.sweep.plots import against_grid
 from plsbench.experiments.sweep.runner import run_sweep
 from plsbench.experiments.sweep.tables import Mean, means_of
+from plsbench.experiments.sweep.text import means_as_text
 
 
 def finished(sweep, figures):
@@ -41,6 +42,12 @@ def test_the_means_are_those_of_pandas_and_scipy(rng):
 def test_the_interval_covers_the_truth_as_often_as_it_says(rng):
     means = [Mean({}, "x", list(values)) for values in rng.normal(size=(4000, 3))]
     assert np.mean([abs(mean.mean) < mean.margin for mean in means]) == pytest.approx(0.95, abs=0.012)
+
+
+def test_equal_values_have_no_interval_from_rounding():
+    mean = Mean({}, "x", [0.1] * 3)
+    assert (mean.mean, mean.margin) == (0.1, 0)
+    assert means_as_text([], ["x"], [mean])[1] == ["3", "0.1 in each"]
 
 
 def test_each_mean_is_drawn_at_its_place_with_its_interval():
