@@ -22,9 +22,20 @@ _LIMITS = (
 )
 
 
-def noise_ratio(gain_db: float, paths: int, path_power: ArrayLike) -> Floats:
-    """Eve's noise over Alice's, `2 L^2 A beta`, if she knows the angles and the paths' gains are fresh."""
-    return np.asarray(2 * paths**2 * db_to_power(gain_db) * np.asarray(path_power))
+class Propagation(Settings):
+    """From each of Alice and Bob to the surface. The defaults are the RIS paper's."""
+
+    paths: int = Field(10, ge=1, le=32)
+    gain_at_1_m_db: float = Field(-30.0, ge=-100, le=0)
+    path_loss_exponent: float = Field(3.0, ge=1.5, le=6)
+
+    def path_power(self, distance_m: float) -> float:
+        """The mean power of one path at one element."""
+        return float(db_to_power(self.gain_at_1_m_db) * distance_m**-self.path_loss_exponent)
+
+    def noise_ratio_at(self, gain_db: float, distance_m: float) -> float:
+        """Eve's noise over Alice's, `2 L^2 A beta`, if she knows the angles and the paths are fresh."""
+        return float(2 * self.paths**2 * db_to_power(gain_db) * self.path_power(distance_m))
 
 
 def gap_bits(ratio: ArrayLike) -> Floats:
@@ -32,7 +43,7 @@ def gap_bits(ratio: ArrayLike) -> Floats:
     return np.asarray(np.maximum(np.log2((1 + np.asarray(ratio)) / 2) / 2, 0))
 
 
-class RisThreat(Settings):
+class RisThreat(Propagation):
     """Alice cannot verify these limits, so none has a default. There is no key until all are declared."""
 
     fresh_channels: bool = False
@@ -45,10 +56,11 @@ class RisThreat(Settings):
     most_distance_m: Annotated[float, Field(ge=1, le=1e4)] | None = None
     """From the surface to Alice, and to Bob."""
     snr_db: Annotated[float, Field(ge=-10, le=60)] | None = None
-    """Of one subcarrier at Alice, at that gain. Whatever it falls short of this is taken off Eve's noise."""
-    paths: int = Field(10, ge=1, le=32)
-    gain_at_1_m_db: float = Field(-30.0, ge=-100, le=0)
-    path_loss_exponent: float = Field(3.0, ge=1.5, le=6)
+    """The most that one subcarrier could have at Alice, at that gain and with random phases.
+
+    It bounds how large and how near the surface is, so it cannot be read off a link that Eve may have nulled.
+    Whatever Alice's SNR falls short of it is taken off Eve's noise.
+    """
 
     @property
     def undeclared(self) -> list[str]:
@@ -59,8 +71,7 @@ class RisThreat(Settings):
         """0 unless every limit is declared."""
         if self.undeclared or self.least_gain_db is None or self.most_distance_m is None:
             return 0.0
-        path_power = db_to_power(self.gain_at_1_m_db) * self.most_distance_m**-self.path_loss_exponent
-        return float(noise_ratio(self.least_gain_db + (self.least_noise_db or 0), self.paths, path_power))
+        return self.noise_ratio_at(self.least_gain_db + (self.least_noise_db or 0), self.most_distance_m)
 
     def refusal(self) -> str | None:
         """Why there can be no key, whatever is measured."""
@@ -83,8 +94,9 @@ class RisThreat(Settings):
             f"each has {self.paths} paths, of {self.gain_at_1_m_db:g} dB at 1 m, "
             f"with a path-loss exponent of {self.path_loss_exponent:g}",
             f"the surface is within {self.most_distance_m or 0:g} m of both ends",
-            f"its gain is at least {self.least_gain_db or 0:g} dB, "
-            f"at which Alice has an SNR of {self.snr_db or 0:g} dB",
+            f"its gain is at least {self.least_gain_db or 0:g} dB",
+            f"at that gain, random phases would give Alice an SNR of at most {self.snr_db or 0:g} dB",
+            "any other path between the ends is at least 10 dB weaker than that",
             f"its receivers' noise is at least {self.least_noise_db or 0:+g} dB relative to Alice's",
             "its amplifier adds no noise",
         ]

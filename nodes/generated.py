@@ -4,6 +4,7 @@ A value is the two-way product with the symbols divided out. Each goes back onto
 so that a generator sees what the RIS paper's does, and the symbols earn nothing.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, cached_property
 
@@ -11,11 +12,11 @@ import numpy as np
 
 from ..base import Complexes, Flags, Floats, InputError, Ints
 from ..keys import Count, Estimate, KeySettings, Levels, Source
-from ..keys.count.gaps import feature_surprisal
 from ..keys.quantizers import quantize_columns
 from ..keys.reduction import FadingPlan
 from ..models.ris import RECEIVED_RMS, Generators, to_signals
 from ..radio import SUBCARRIERS, random_symbols
+from .generated_count import feature_surprisal
 
 _TRIALS = 1024
 _FINEST_NOISE = 1e-3  # of the feature's spread
@@ -59,22 +60,41 @@ class GeneratedBlock:
         """`measured` is the count of `source`, whose last rows are this block's. `levels` are Alice's."""
         fresh = slice(source.history_rows, None)
         used = source.used[fresh] & levels.keep
-        step = (np.diff(source.levels.bounds[fresh])[..., 0] * self._scales)[used]
-        channel, symbols = self._channel[used], self._symbols[:, used]
+        step = np.minimum(np.diff(source.levels.bounds[fresh])[..., 0] * self._scales, 1)[used]
+        channel, symbols, columns = self._channel[used], self._symbols[:, used], np.nonzero(used)[1]
         bounds = (levels.bounds + self._statistics[0][:, None])[used]
+        chance_kept = self._chance_kept(used)
 
-        def is_same(rows: Ints, steps: Floats) -> Flags:
-            moved = channel[rows, None] + np.minimum(step[rows, None], 1) * steps
-            features = self._apply(0, symbols[:, rows, None], moved)
-            return np.asarray((bounds[rows, :1] <= features) & (features <= bounds[rows, 1:]))
+        def outcomes(rows: Ints, steps: Ints) -> tuple[Flags, Floats]:
+            features = self._apply(0, symbols[:, rows], channel[rows] + step[rows] * steps)
+            is_same = (bounds[rows, 0] <= features) & (features <= bounds[rows, 1])
+            return is_same, chance_kept(features, columns[rows])
 
-        bits = np.zeros(used.shape)
-        bits[used] = feature_surprisal(measured.surprisal[fresh][used], is_same, np.random.default_rng(0))
+        bits, plain = np.zeros(used.shape), source.levels.symbols[fresh][used]
+        bits[used] = feature_surprisal(
+            measured.surprisal[fresh][used], plain, columns, outcomes, np.random.default_rng(0)
+        )
         # What the generator discards is no longer in the ledger, so its first line falls by as much.
         entropy = bits + (measured.entropy - measured.surprisal)[fresh] * used
         return replace(
             measured, entropy=entropy, surprisal=bits, used=used, by_eve={measured.worst_eve: bits}
         )
+
+    def _chance_kept(self, used: Flags) -> Callable[[Floats, Ints], Floats]:
+        """Of features in given columns, as this block's nearest ones fared. Who kept what is public."""
+        if used[self._is_present].all():
+            return lambda features, columns: np.ones(len(features))
+        own = self._apply(0, self._symbols, self._channel)
+
+        def chance_kept(features: Floats, columns: Ints) -> Floats:
+            chances = np.empty(len(features))
+            for column in np.unique(columns):
+                known, is_used = (part[self._is_present[:, column], column] for part in (own, used))
+                order, is_asked = known.argsort(), columns == column
+                chances[is_asked] = np.interp(features[is_asked], known[order], is_used[order])
+            return chances
+
+        return chance_kept
 
     def _apply(self, end: int, symbols: Complexes, channel: Floats) -> Floats:
         signals = to_signals(symbols[end], symbols[1 - end] * channel.astype(np.float32))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..base import Floats, db_to_power
+from ..base import db_to_power
 from ..keys import Count, Source
 from ..keys.count.gaps import view_surprisal, with_eve
 from ..keys.reduction import HALF_WIDTH_ROWS, FadingPlan, filter_rows
@@ -13,13 +13,11 @@ from ..keys.ris_threat import RisThreat
 from ..radio import TRAINING_GAIN
 from .planner import Barren, Block, Planner
 from .probe_log import ProbeLog
+from .ris_checks import aiming_share, has_steady_path, lasting_correlation, thermal_noise
 from .schedule import Schedule
 from .settings import ALICE, BOB
 
 DECLARED_SURFACE = "declared surface"
-_MOST_MEMORY = 0.1  # the correlation of the power between probes
-_SHARE_IF_UNSEEN = 0.6
-_FEWEST_MODES = 0.35  # of the paths. Random phases give about 0.43
 _DISTORTION = 0.002  # of the amplitude, so that the steps stay coarser than the radios are true
 _WORTHWHILE_RATIO = 2.5
 _RECORDED = (
@@ -37,6 +35,10 @@ _TOO_FEW = (
 _NOT_FRESH = (
     "the channel is not fresh at each probe, as keys.ris declares (its power correlates at {memory:.2f} from "
     "one to the next), so the RIS's Eve could track it; probe more slowly, or weaken any direct path"
+)
+_STEADY = (
+    "the link fades too seldom to come only from fresh paths through the surface, so a steady path carries "
+    "much of it, and hides how weak the RIS's Eve has made her part; block any direct path"
 )
 
 
@@ -66,15 +68,16 @@ class RisPlanner(Planner):
             return barren
         measured = self._log.between(BOB, fresh)
         amplitudes, is_heard = measured.features[:, 0].astype(float), measured.is_heard
-        power = np.nan_to_num(amplitudes**2)  # most that were lost were in a fade
-        centred = np.where(is_heard, power - power[is_heard].mean(), 0)
-        memory = centred[1:] @ centred[:-1] / (centred @ centred + 1e-300)
-        if memory > _MOST_MEMORY + 3 / np.sqrt(is_heard.sum()):
+        power = np.nan_to_num(amplitudes**2)
+        if memory := lasting_correlation(power, is_heard):
             return Barren(fresh, _NOT_FRESH.format(memory=memory))
-
         thermal = thermal_noise(power[is_heard], measured.noise[is_heard])
-        eves = self._threat.noise_ratio * aiming_share(power, self._threat.paths)
-        eves *= min(thermal, power.mean() / db_to_power(self._threat.snr_db or 0))
+        if has_steady_path(power, thermal):
+            return Barren(fresh, _STEADY)
+
+        # A link that is weaker than declared may be one that Eve has nulled, and her error with it.
+        declared_noise = min(thermal, power.mean() / db_to_power(self._threat.snr_db or 0))
+        eves = self._threat.noise_ratio * aiming_share(power, self._threat.paths) * declared_noise
         unit = self._burst_gain * amplitudes[is_heard].mean() ** 2
         noise = np.sqrt(thermal / unit + _DISTORTION**2)
         probes = fresh[:-HALF_WIDTH_ROWS]  # a plan reaches that far beyond its rows
@@ -83,30 +86,6 @@ class RisPlanner(Planner):
         return RisBlock(
             probes, plan, 0, rows, float(np.sqrt((thermal + eves) / 2 / unit)), eves / (thermal + 1e-300)
         )
-
-
-def thermal_noise(power: Floats, noise: Floats) -> float:
-    """The noise that does not grow with the signal. The rest is distortion, which Eve may know."""
-    terms = np.column_stack([np.ones(len(power)), power / power.mean()])
-    fitted = np.full(len(power), noise.mean(), float)
-    for _ in range(4):  # each estimate errs in proportion to itself
-        line = np.linalg.lstsq(terms / fitted[:, None], noise / fitted)[0]
-        fitted = np.maximum(terms @ line, noise.min())
-    return float(np.clip(line[0], 0, noise.mean()))
-
-
-def aiming_share(power: Floats, paths: int) -> float:
-    """The share of her nominal noise that Eve is left with if she aims the link at the paths she hears best.
-
-    A link through `k` equal modes has `E[p^2] / E[p]^2 = 2 (1 + 1/k)`, and since the modes of `paths` waves
-    share their power, it leaves her at least `k / paths`. Aiming that does not show left her more than
-    `_SHARE_IF_UNSEEN` in every simulated geometry.
-    """
-    relative = power / power.mean()
-    moment = np.mean(relative**2)
-    error = np.std(relative**2 - 2 * moment * relative) / np.sqrt(len(power))
-    share = 1 / (paths * max((moment - 2 * error) / 2 - 1, 1e-9))
-    return float(share) if share < _FEWEST_MODES else _SHARE_IF_UNSEEN
 
 
 def count_against_surface(

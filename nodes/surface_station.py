@@ -39,11 +39,10 @@ class SurfaceStation:
         if self._plan.aimed_modes and self._aimed is None:
             self._aimed = aim(heard.waves, self._plan.aimed_modes, self._rng)
         channel, variance = estimate_channel(heard, self._phases)
-        unit = (
-            heard.path_powers.prod() * heard.waves[0].size * len(heard.waves[0])
-        )  # the channel's mean power
-        csi = np.outer(channel / np.sqrt(unit), np.ones(len(SUBCARRIERS))).astype(np.complex64)
-        noise, probes = (variance / unit).astype(np.float32), np.arange(frame.count)
+        _, paths, elements = heard.waves.shape
+        mean_power = heard.path_powers.prod() * paths**2 * elements
+        csi = np.outer(channel / np.sqrt(mean_power), np.ones(len(SUBCARRIERS))).astype(np.complex64)
+        noise, probes = (variance / mean_power).astype(np.float32), np.arange(frame.count)
         zeros, hearings = np.zeros(frame.count, np.float32), {}
         for number, sender in enumerate(SENDERS):
             senders, sequence = np.full(frame.count, number), frame.first + probes

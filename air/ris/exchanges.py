@@ -59,6 +59,11 @@ class RisModel(Surface):
         """At Alice and at Bob, through the surface."""
         return float(power_to_db(self.channel_power / self.noise_power))
 
+    @property
+    def noise_ratio(self) -> float:
+        """Of an Eve who knows the angles, over Alice's."""
+        return self.noise_ratio_at(self.gain_db, self.distance_m)
+
     def at_snr(self, snr_db: float) -> Self:
         return self.model_copy(update={"noise_dbw": self.noise_dbw + self.snr_db - snr_db})
 

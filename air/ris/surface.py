@@ -6,30 +6,23 @@ from typing import Annotated
 import numpy as np
 from pydantic import Field
 
-from ...base import Complexes, Floats, Settings, db_to_power
+from ...base import Complexes, Floats, db_to_power
+from ...keys.ris_threat import Propagation
 
 _SPACING_WAVELENGTHS = 0.25
 _Side = Annotated[int, Field(ge=1, le=40)]
 
 
-class Surface(Settings):
+class Surface(Propagation):
     """The defaults are the paper's."""
 
     elements: tuple[_Side, _Side] = (40, 40)
     gain_db: float = Field(40.0, ge=0, le=80)
     """Of each element's amplifier, which adds no noise."""
-    paths: int = Field(10, ge=1, le=32)
-    """From each of Alice and Bob to the surface."""
-    gain_at_1_m_db: float = Field(-30.0, ge=-100, le=0)
-    path_loss_exponent: float = Field(3.0, ge=1.5, le=6)
 
     @property
     def element_count(self) -> int:
         return math.prod(self.elements)
-
-    def path_power(self, distance_m: float) -> float:
-        """The mean power of one path at one element."""
-        return float(db_to_power(self.gain_at_1_m_db) * distance_m**-self.path_loss_exponent)
 
     def link_power(self, alice_m: float, bob_m: float) -> float:
         """The mean power of the channel through the surface, while its phases are random."""

@@ -5,7 +5,7 @@ from scipy import linalg
 
 from ...air.ris import RisModel
 from ...base import Floats, db_to_power
-from ...keys.ris_threat import gap_bits, noise_ratio
+from ...keys.ris_threat import gap_bits
 from ...traces.page import new_figure
 from ..study import Claim, Study
 
@@ -28,7 +28,7 @@ def secret_bits(model: RisModel, distortion_db: float = -np.inf) -> float:
     """From one realisation's amplitude, taken as Gaussian, against an Eve who knows the angles."""
     signal = _RAYLEIGH_VARIANCE * model.channel_power
     bobs = (model.noise_power + db_to_power(distortion_db) * model.channel_power) / 2
-    eves = _ratio(model) * model.noise_power / 2
+    eves = model.noise_ratio * model.noise_power / 2
     eve_doubt, bob_doubt = (bobs + signal * noise / (signal + noise) for noise in (eves, bobs))
     return max(float(np.log2(eve_doubt / bob_doubt)) / 2, 0)
 
@@ -38,13 +38,9 @@ def report(study: Study) -> list[Claim]:
     model, eigenvalues = RisModel(), _wave_eigenvalues(RisModel(), np.random.default_rng(study.seed))
     _plot_gaps(study, eigenvalues)
     _plot_map(study)
-    ours = 2 * float(gap_bits(_ratio(model)))
+    ours = 2 * float(gap_bits(model.noise_ratio))
     found = f"{ours:.1f} bits; its own eq. 42 gives {paper_gap_bits(model, eigenvalues):.1f}"
     return [Claim("There is a mutual-information gap at 25 m (eq. 9)", "above 0", found, ours > 0)]
-
-
-def _ratio(model: RisModel) -> float:
-    return float(noise_ratio(model.gain_db, model.paths, model.path_power(model.distance_m)))
 
 
 def _wave_eigenvalues(model: RisModel, rng: np.random.Generator) -> Floats:
@@ -60,7 +56,7 @@ def _wave_eigenvalues(model: RisModel, rng: np.random.Generator) -> Floats:
 def _plot_gaps(study: Study, eigenvalues: Floats) -> None:
     distances_m = np.geomspace(2, 50, 60)
     models = [RisModel(distance_m=distance_m) for distance_m in distances_m]
-    ratios, figure = np.array([_ratio(model) for model in models]), new_figure()
+    ratios, figure = np.array([model.noise_ratio for model in models]), new_figure()
     axes, paths, elements = figure.subplots(), models[0].paths, models[0].element_count
     axes.plot(distances_m, [paper_gap_bits(model, eigenvalues) for model in models], "k--", label="eq. 42")
     for label, share in {

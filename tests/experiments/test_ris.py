@@ -17,6 +17,7 @@ from own_generators import write_generator
 
 BOUND = np.log2((1 + 16) / 2) / 2
 SMALL = "air.ris.elements=[24, 24]"
+STEADY = ("air.ris.direct_path_db=0", "air.rician_k=1000", "air.taps=1")
 
 
 def test_at_5_m_the_gap_gives_a_key_below_the_bound(run, capsys):
@@ -45,6 +46,8 @@ def test_the_logs_of_a_run_under_the_threat_give_no_key(run, tmp_path):
         (["air.ris.gain_db=30"], "about as well as Bob"),
         (["air.ris.gain_db=30", "air.snr_db=28"], "the recorded Eve"),
         (["air.ris.direct_path_db=10"], "not fresh"),
+        (["air.ris.gain_db=30", *STEADY], "a steady path"),
+        (["air.ris.aimed_modes=1", *STEADY], "a steady path"),
         (["air.snr_db=50"], "the radios' flaws"),
     ],
 )

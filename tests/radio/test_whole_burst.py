@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import fft
 
-from plsbench.nodes.ris_blocks import thermal_noise
+from plsbench.nodes.ris_checks import thermal_noise
 from plsbench.radio import TRAINING_GAIN, make_bursts, random_symbols, receive_probes
 from plsbench.radio.waveform import shift_carrier
 from plsbench.radio.whole_burst import burst_amplitudes

@@ -4,7 +4,6 @@ from scipy import signal
 
 from plsbench.air.ris import RisModel
 from plsbench.air.ris.surface import complex_normal, flatten_waves
-from plsbench.keys.ris_threat import noise_ratio
 from plsbench.models.ris import (
     csi_estimate,
     fit_plane_waves,
@@ -13,7 +12,7 @@ from plsbench.models.ris import (
     two_way_estimate,
 )
 from plsbench.models.ris.live_eve import PHASORS, aim, estimate_channel
-from plsbench.nodes.ris_blocks import aiming_share
+from plsbench.nodes.ris_checks import aiming_share
 from plsbench.radio.surface import Snapshots
 
 MODEL = RisModel(distance_m=10)
@@ -27,7 +26,7 @@ def test_each_eve_has_the_noise_that_she_should(rng):
         errors = two_way_estimate(snapshots, drawn.weights) - drawn.channel * drawn.sent.prod(axis=0)
         return 10 * np.log10(np.mean(abs(errors) ** 2) / MODEL.noise_power)
 
-    assert noise_ratio(40, 10, PATH_POWER) == pytest.approx(2)
+    assert MODEL.noise_ratio == pytest.approx(2)
     assert noise_db(drawn.snapshots) == pytest.approx(25, abs=1)
     assert noise_db(project_on_patches(drawn.snapshots, 10)) == pytest.approx(11, abs=1)
     assert 5 < noise_db(fit_plane_waves(drawn.snapshots, 10, MODEL.noise_power)) < 9
