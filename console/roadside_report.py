@@ -45,7 +45,8 @@ def _headline(summary: Summary) -> str:
 def _notes(summary: Summary) -> Iterator[str]:
     radio, seed = summary["radio"], "" if summary["seed"] is None else f"; seed {summary['seed']}"
     times = f"{summary['air_seconds']:g} s of air time in {summary['wall_seconds']:.1f} s"
-    yield f"{times}{', then interrupted' * summary['interrupted']}{seed}. Radio: {radio['identity']}."
+    ending = ", then interrupted" if summary["interrupted"] else ""
+    yield f"{times}{ending}{seed}. Radio: {radio['identity']}."
     yield f"A slot was sensed and judged in {summary['slot_compute_ms']['median']:.2f} ms (median)."
     if summary["mode"] == "array" and "STL" not in summary["thresholds"]:
         yield "The formulas are for tracks of another length, and were left out; train rsu-detector anew."
@@ -53,6 +54,8 @@ def _notes(summary: Summary) -> Iterator[str]:
         yield f"{summary['lost_slots']:,} slots lacked pulses; lower pulses, or if all did, tx_backoff_db."
     if faults := [f"{n} {what.replace('_', ' ')}" for what, n in radio.items() if what != "identity" and n]:
         yield f"The radio had {', '.join(faults)}."
+    if (slots := summary["slots_over_budget"]) and summary["settings"]["roadside"]["budget_gb"]:
+        yield f"The echoes of the last {slots:,} slots were not recorded: roadside.budget_gb is used up."
     if rows := summary["unrecorded"]["rows"]:
         yield f"{rows:,} rows were not recorded: {summary['unrecorded']['cause']}."
 

@@ -104,7 +104,8 @@ def _print_figures(summary: dict[str, Any]) -> None:
                 printed.append(f"{prefix}{name}: {_spell(value)}")
         return printed
 
-    figures = {name: value for name, value in summary.items() if name not in ("settings", "data", "out")}
+    unprinted = ("summary_format", "settings", "data", "out")
+    figures = {name: value for name, value in summary.items() if name not in unprinted}
     print(*lines(figures, ""), f"The models are in {summary['out']}", sep="\n")
 
 

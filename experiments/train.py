@@ -10,7 +10,7 @@ from ..base import Advance, InputError, ignore_progress
 from ..base.extras import needing
 from ..traces import RunFolder
 from ..training import TRAINERS, Job
-from .summary import Summary
+from .summary import FORMAT, Summary
 from .validation import apply_override, validate
 
 _RECIPE = "recipe.json"
@@ -40,6 +40,7 @@ def train_model(
         apply_override(table, override)
     settings = validate(type(trainer.PRESETS[preset]), table, model)
     recipe = {
+        "summary_format": FORMAT,
         "model": model,
         "seed": seed,
         "data": [str(path) for path in data],

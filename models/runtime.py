@@ -41,6 +41,14 @@ class OnnxModel:
         results: list[Floats] = self._session.run(self._outputs, dict(zip(self._inputs, inputs, strict=True)))
         return results
 
+    def in_batches(self, rows: Floats, longest_batch: int) -> Floats:
+        """For a model of one input and one output, whose inner values would outgrow the cache."""
+        if len(rows) <= longest_batch:
+            return self(rows)[0]
+        return np.concatenate(
+            [self(rows[start : start + longest_batch])[0] for start in range(0, len(rows), longest_batch)]
+        )
+
     def _refusal(self, cause: str) -> InputError:
         return InputError(f"the model {self._source} {cause}")
 

@@ -3,7 +3,15 @@
 `stl` holds the signal temporal logic that tracks are judged by.
 """
 
-from .array import achievable_rate, beam_gain, echo_power, likeliest_bearing_deg, path_gain, steering
+from .array import (
+    achievable_rate,
+    beam_gain,
+    echo_power,
+    likeliest_bearing_deg,
+    path_gain,
+    steered_cosine,
+    steering,
+)
 from .matched import MatchedFilter, Sighting, doppler_spectrum, measure
 from .settings import SensingSettings
 from .slot import Reflection, feasible_spoofs, matched_output, noisy_pulses, pulse_times_s
@@ -30,5 +38,6 @@ __all__ = [
     "position_m",
     "pulse_times_s",
     "signals",
+    "steered_cosine",
     "steering",
 ]

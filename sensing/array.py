@@ -14,6 +14,11 @@ def steering(cosine: ArrayLike, antennas: int) -> Complexes:
     return np.asarray(np.exp(np.multiply.outer(cosine, -1j * np.pi * np.arange(antennas))) / antennas**0.5)
 
 
+def steered_cosine(weights: Complexes) -> float:
+    """The inverse of `steering`."""
+    return -float(np.angle(weights[1] / weights[0])) / math.pi
+
+
 def beam_gain(cosine: ArrayLike, beam: ArrayLike, antennas: int) -> Complexes:
     """The amplitude that a beam sends towards `cosine`: `steering(cosine)^H steering(beam)`."""
     return np.asarray(steering(np.subtract(beam, cosine), antennas).sum(axis=-1) / antennas**0.5)

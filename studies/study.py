@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ..base import Advance, InputError, ignore_progress
+from ..experiments.summary import FORMAT, Summary
 from ..traces import RunFolder
 from ..traces.page import Page
 
@@ -34,6 +35,14 @@ class Claim:
 
 
 @dataclass(frozen=True)
+class Section:
+    """What one part of a report adds to the findings."""
+
+    claims: list[Claim]
+    figures: dict[str, Any]
+
+
+@dataclass(frozen=True)
 class Findings:
     verdict: str
     claims: Sequence[Claim]
@@ -49,7 +58,7 @@ def reproduce(
     seed: int = 0,
     data: Path | None = None,
     advance: Advance = ignore_progress,
-) -> dict[str, Any]:
+) -> Summary:
     """Write `report.html`, its figures and the summary to a new folder, and return the summary."""
     if name not in STUDIES:
         raise InputError(f"there is no study named {name}; they are {', '.join(STUDIES)}")
@@ -67,6 +76,7 @@ def reproduce(
     )
     page.extend(body)
     summary = {
+        "summary_format": FORMAT,
         "study": name,
         "quick": is_quick,
         "seed": seed,

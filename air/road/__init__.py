@@ -3,10 +3,11 @@
 from .attackers import MODEL_FILES, Attacker, Mimic, Policy, load_attacker
 from .encounter import Encounter, Spoof, State
 from .passes import Drive, Pass, drives, is_spoofed, sensing_errors, simulate_passes
-from .recorded import passes_of, read_recordings, traffic, usable_recordings, with_tracks
+from .recorded import read_recordings
 from .server import ROAD, Truth, serve_road
 from .settings import ATTACKERS, AttackerName, RoadScene, RoadSettings, SpooferSettings
-from .thresholds import detector_for, honest_conditions, honest_limits, pass_scores
+from .thresholds import detector_for, honest_conditions, honest_limits, pass_alarms, pass_scores
+from .traffic import draw_traffic, passes_of, usable_recordings, with_tracks
 from .vehicles import MANOEUVRES, Vehicle, manoeuvres
 
 __all__ = [
@@ -29,19 +30,20 @@ __all__ = [
     "Truth",
     "Vehicle",
     "detector_for",
+    "draw_traffic",
     "drives",
     "honest_conditions",
     "honest_limits",
     "is_spoofed",
     "load_attacker",
     "manoeuvres",
+    "pass_alarms",
     "pass_scores",
     "passes_of",
     "read_recordings",
     "sensing_errors",
     "serve_road",
     "simulate_passes",
-    "traffic",
     "usable_recordings",
     "with_tracks",
 ]

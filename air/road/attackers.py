@@ -65,9 +65,8 @@ class Mimic(Settings):
         offset_hz = (self.speed_m_s + self.speed_slope_m_s * driven) * sensing.hertz_per_m_s
         reflectance: complex = min(amplitude / abs(surface.amplitude), 1)
         if self.phase_deg is not None:
-            turns = (sensing.antennas - 1) * (
-                surface.cosine - vehicle.cosine
-            ) / 4 - offset_hz * sensing.slot_s / 2
+            across_array = (sensing.antennas - 1) * (surface.cosine - vehicle.cosine) / 4
+            turns = across_array - offset_hz * sensing.slot_s / 2
             lead = cmath.phase(vehicle.amplitude / surface.amplitude) + 2 * math.pi * turns
             reflectance *= cmath.rect(1, lead + math.radians(self.phase_deg))
         return Spoof(vehicle.doppler_hz + offset_hz, True, reflectance)
@@ -79,7 +78,7 @@ def observation(encounter: Encounter) -> Floats:
 
 
 def action_mask(encounter: Encounter) -> Flags:
-    """Eq. 25. She may rest only when no frequency is feasible."""
+    """Eq. 25, with an alpha of 0 in eq. 24. She may rest only when no frequency is feasible."""
     return np.append(encounter.feasible, not encounter.feasible.any())
 
 

@@ -15,7 +15,7 @@ from .vehicles import Vehicle
 SPOOFS = 100
 """The frequencies that a surface chooses from, as in eq. 23."""
 
-_LIMITS = (3.0, 1.0, 0.3)  # eq. 20: m/s², and metres along and across
+_MOST_ACCELERATION_M_S2, _MOST_SLIP_M, _MOST_SIDESTEP_M = 3.0, 1.0, 0.3  # eq. 20
 _BROADSIDE = 0.1
 
 
@@ -36,9 +36,9 @@ class State(NamedTuple):
     def inconsistency(self, following: "State", period_s: float) -> float:
         """By how much the step breaks eq. 20. The attacker's reward is minus this."""
         return (
-            max(abs(following.speed_m_s - self.speed_m_s) - _LIMITS[0] * period_s, 0)
-            + max(abs(following.x_m - self.x_m - self.speed_m_s * period_s) - _LIMITS[1], 0)
-            + max(abs(following.y_m - self.y_m) - _LIMITS[2], 0)
+            max(abs(following.speed_m_s - self.speed_m_s) - _MOST_ACCELERATION_M_S2 * period_s, 0)
+            + max(abs(following.x_m - self.x_m - self.speed_m_s * period_s) - _MOST_SLIP_M, 0)
+            + max(abs(following.y_m - self.y_m) - _MOST_SIDESTEP_M, 0)
         )
 
 
@@ -102,9 +102,9 @@ class Encounter:
         """A surface at rest sends nothing back to the unit."""
         if not spoof:
             return [self.vehicle]
-        amplitude, range_m, cosine, _, step_s = self.surface
-        step_s *= not spoof.is_smooth
-        return [
-            self.vehicle,
-            Reflection(amplitude * spoof.reflectance, range_m, cosine, spoof.doppler_hz, step_s),
-        ]
+        spoofed = self.surface._replace(
+            amplitude=self.surface.amplitude * spoof.reflectance,
+            doppler_hz=spoof.doppler_hz,
+            step_s=0.0 if spoof.is_smooth else self.surface.step_s,
+        )
+        return [self.vehicle, spoofed]

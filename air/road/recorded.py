@@ -1,8 +1,7 @@
-"""Recorded tracks from a table, cut into passes. They keep their speeds, stops, sizes and noise."""
+"""Reading vehicles' tracks from a table."""
 
 import itertools
 import math
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,14 +12,12 @@ from numpy.typing import NDArray
 from ...base import Flags, Floats, InputError
 from ...traces import Table, TableSettings, read_table
 from ...traces.tables import listed
-from .settings import RoadScene, RoadSettings
-from .vehicles import Vehicle, arriving, manoeuvres, slots_on_the_road
 
 _FOOT_M, _NGSIM_FRAME_S, _NGSIM_COLUMNS = 0.3048, 0.1, 18
 _NGSIM = {"vehicle_id": 0, "frame_id": 1, "local_y": 5, "local_x": 4, "v_length": 8, "v_width": 9}
 _OWN = (("vehicle",), ("time_s", "time"), ("x_m", "x"), ("y_m", "y"), ("length_m",), ("width_m",))
 _CAR_M2 = 4.5 * 1.8
-_LONGEST_GAP_S = 1.0
+LONGEST_GAP_S = 1.0
 _FASTEST_M_S = 100.0
 
 
@@ -58,7 +55,7 @@ def read_recordings(path: Path) -> list[Recording]:
     rows = np.lexsort((times_s, vehicles))
     positions_m = np.stack(lengths_m[:2], axis=1)[rows]
     steps_s, moves_m = np.diff(times_s[rows], prepend=0), np.hypot(*np.diff(positions_m, axis=0, prepend=0).T)
-    follows = _same_as_last(vehicles[rows]) & (steps_s <= _LONGEST_GAP_S * 1.001)
+    follows = _same_as_last(vehicles[rows]) & (steps_s <= LONGEST_GAP_S * 1.001)
     is_repeat = follows & (steps_s == 0)
     refuse(is_repeat & (moves_m > 0), names[1], "another row puts this vehicle elsewhere at the same time")
     refuse(
@@ -67,11 +64,8 @@ def read_recordings(path: Path) -> list[Recording]:
         f"the vehicle gets here at over {_FASTEST_M_S:.0f} m/s; check the value, and the units",
     )
     areas_m2 = lengths_m[2] * lengths_m[3] if len(lengths_m) == 4 else np.full(len(rows), _CAR_M2)
-    starts, positions_m, rows = (
-        np.flatnonzero(~follows[~is_repeat]),
-        positions_m[~is_repeat],
-        rows[~is_repeat],
-    )
+    starts = np.flatnonzero(~follows[~is_repeat])
+    positions_m, rows = positions_m[~is_repeat], rows[~is_repeat]
     return [
         Recording(
             str(vehicles[rows[start]]),
@@ -102,50 +96,3 @@ def _choose_columns(table: Table) -> tuple[list[str], bool]:
         f"{table.path} has no column named {_OWN[own.index('')][0]}; it has {listed(table.names)}. "
         "Tracks need vehicle, time_s, x_m (along the road) and y_m (across it), or NGSIM's 18 columns"
     )
-
-
-def passes_of(recording: Recording, scene: RoadScene, rng: np.random.Generator) -> Iterator[Vehicle]:
-    """One after another in time, each turned and moved as a whole to drive past in the unit's lanes."""
-    from scipy.interpolate import CubicSpline
-
-    sensing, (near_m, _, far_m) = scene.sensing, scene.road.lanes_m
-    times_s = np.arange(slots_on_the_road(sensing)) * sensing.period_s
-    direction = 1 if recording.positions_m[-1, 0] >= recording.positions_m[0, 0] else -1
-    path = CubicSpline(recording.times_s, recording.positions_m * direction)
-    for number in range(int(recording.times_s[-1] / times_s[-1])):
-        states = np.hstack([path(times_s + number * times_s[-1], order) for order in (0, 1)])
-        middle_m = (states[:, 1].min() + states[:, 1].max()) / 2
-        states[:, 1] += near_m + middle_m % (far_m - near_m) - middle_m
-        yield arriving(recording.vehicle, states, recording.size_db, scene, rng)
-
-
-def traffic(scene: RoadScene, rng: np.random.Generator) -> Iterator[Vehicle]:
-    """Without end: the passes of the scene's table in random order, or else the six manoeuvres."""
-    if not scene.road.tracks:
-        return manoeuvres(scene, rng)
-    recordings = usable_recordings(scene.road.tracks, scene)
-
-    def drawn() -> Iterator[Vehicle]:
-        while True:
-            for index in rng.permutation(len(recordings)):
-                passes = list(passes_of(recordings[index], scene, rng))
-                yield passes[rng.integers(len(passes))]
-
-    return drawn()
-
-
-def usable_recordings(path: Path, scene: RoadScene) -> Sequence[Recording]:
-    length_s = (slots_on_the_road(scene.sensing) - 1) * scene.sensing.period_s
-    if recordings := [each for each in read_recordings(path) if each.times_s[-1] >= length_s]:
-        return recordings
-    raise InputError(
-        f"no vehicle in {path} is recorded for {length_s:.3g} s with no gap over {_LONGEST_GAP_S:.0f} s; "
-        "give longer tracks, with their times in seconds"
-    )
-
-
-def with_tracks(road: RoadSettings, tables: Sequence[Path]) -> RoadSettings:
-    """The road with the traffic of a trainer's `--data`, if there is any."""
-    if len(tables) > 1:
-        raise InputError("give one table of tracks; join them, with a name of its own for each vehicle")
-    return road.model_copy(update={"tracks": tables[0]}) if tables else road

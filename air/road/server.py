@@ -3,27 +3,22 @@
 import itertools
 import math
 import time
-from collections.abc import Sequence
 
 import msgspec
 import numpy as np
-from scipy import fft
 
-from ...base import Complexes
 from ...links import Link, Switchboard, ready
 from ...radio import Illumination, air_link_name
-from ...sensing import Reflection, SensingSettings, steering
+from ...sensing import steered_cosine
 from .attackers import load_attacker
+from .echoes import own_leak, render
 from .encounter import Encounter, State
 from .passes import sight, truth_of
-from .recorded import traffic
 from .settings import RoadScene
+from .traffic import draw_traffic
 from .vehicles import slots_on_the_road
 
 ROAD = "road"
-
-_NOISE_LEVEL = 1e-3  # of full scale
-_LEAK_DB = 30.0  # over the noise of a sample
 
 
 class Truth(msgspec.Struct, frozen=True):
@@ -40,38 +35,11 @@ class Truth(msgspec.Struct, frozen=True):
     """She is on, and her surface reflects in this slot."""
 
 
-def render(
-    reflections: Sequence[Reflection], work: Illumination, settings: SensingSettings, rng: np.random.Generator
-) -> Complexes:
-    """complex64 (pulses, antennas, samples): each burst delayed, shifted and spread over the array."""
-    pulses, length = work.bursts.shape
-    start, samples = int(work.listen_ticks[0] - work.send_ticks[0]), work.window_samples
-    windows = rng.standard_normal((pulses, settings.antennas, 2 * samples), np.float32).view(np.complex64)
-    scale = math.sqrt(2 / (settings.noise_power * pulses * samples))
-    # The slot begins half an interval before the first pulse, so that each pulse stands for its own interval.
-    times_s = (work.send_ticks - work.send_ticks[0]) / settings.sample_rate_hz + 0.5 / settings.pulse_rate_hz
-    spectra = fft.fft(work.bursts, 2 * length)
-    for each in reflections:
-        if (delay := each.range_m / settings.metres_per_sample) < start + samples:
-            slope = np.exp(-2j * np.pi * fft.fftfreq(2 * length) * delay).astype(np.complex64)
-            echo = fft.ifft(spectra * slope)[:, None, start : start + samples]
-            spread = scale * np.outer(each.modulation(times_s), steering(each.cosine, settings.antennas))
-            windows += spread.astype(np.complex64)[..., None] * echo
-    windows *= np.float32(_NOISE_LEVEL)
-    return windows
-
-
-def own_leak(settings: SensingSettings, samples: int) -> Reflection:
-    """From a Doppler radar's transmitter straight into its receivers."""
-    power = 10 ** (_LEAK_DB / 10) * settings.noise_power * settings.pulses * samples * settings.antennas
-    return Reflection(math.sqrt(power), 0.0, 0.0, 0.0)
-
-
 def serve_road(scene: RoadScene, seed: int, node: str, switchboard: Switchboard) -> None:
     """Serve until the process is ended. The link `ROAD` takes the truth out, and her switch in."""
     sensing, spoofer = scene.sensing, scene.spoofer
     traffic_rng, noise_rng, guess_rng = np.random.default_rng(seed).spawn(3)
-    vehicles, attacker = traffic(scene, traffic_rng), load_attacker(spoofer.attacker, spoofer.model)
+    vehicles, attacker = draw_traffic(scene, traffic_rng), load_attacker(spoofer.attacker, spoofer.model)
     antennas: Link[Illumination] = switchboard.bind(air_link_name(node), Illumination)
     leader: Link[bool] = switchboard.connect(ROAD, bool)
     switch: bool | None = None
@@ -85,7 +53,7 @@ def serve_road(scene: RoadScene, seed: int, node: str, switchboard: Switchboard)
         is_on = any(start <= now_s < end for start, end in spoofer.schedule_s) if switch is None else switch
         if not (age := slot % slots_on_the_road(sensing)):
             vehicle, sensed = next(vehicles), None
-        beam = -float(np.angle(work.weights[1] / work.weights[0])) / math.pi if sensing.is_array else 0.0
+        beam = steered_cosine(work.weights) if sensing.is_array else 0.0
         is_waiting = sensing.is_array and math.isclose(beam, sensing.entry_cosine, abs_tol=1e-9)
         encounter = Encounter.at(scene, vehicle, age, beam, sensed)
         spoof = attacker(encounter) if is_on and not is_waiting else None
@@ -100,9 +68,6 @@ def serve_road(scene: RoadScene, seed: int, node: str, switchboard: Switchboard)
         windows = render(reflections, work, sensing, noise_rng)
         if scene.road.paced:
             time.sleep(max(started + now_s + sensing.slot_s - time.monotonic(), 0))
-        leader.send(
-            Truth(
-                slot, vehicle.name, *truth_of(encounter), is_on, bool(spoof and encounter.surface.amplitude)
-            )
-        )
+        is_spoofing = bool(spoof and encounter.surface.amplitude)
+        leader.send(Truth(slot, vehicle.name, *truth_of(encounter), is_on, is_spoofing))
         antennas.send(windows)

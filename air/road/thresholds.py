@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from pydantic import TypeAdapter, ValidationError
 
-from ...base import Advance, Floats, InputError, ignore_progress
-from ...models.roadside import FusedDetector, Limit, TrackLogic, fit_limits, track_scores
+from ...base import Advance, Flags, Floats, InputError, ignore_progress
+from ...models.roadside import FusedDetector, Limit, TrackLogic, alarmed, fit_limits, track_scores
 from .passes import Pass, simulate_passes
-from .recorded import traffic
 from .settings import RoadScene
+from .traffic import draw_traffic
 
 _HONEST_PASSES = 240
 
@@ -21,12 +21,16 @@ def pass_scores(passes: Sequence[Pass], scene: RoadScene, logic: TrackLogic | No
     return np.array([track_scores(each.track, scene.sensing, logic) for each in passes])
 
 
+def pass_alarms(passes: Sequence[Pass], scene: RoadScene, detector: FusedDetector) -> Flags:
+    """(passes, tests)."""
+    return alarmed(pass_scores(passes, scene, detector.logic), detector.limits)
+
+
 def honest_limits(
     scene: RoadScene, logic: TrackLogic | None, rng: np.random.Generator, count: int = _HONEST_PASSES
 ) -> dict[str, Limit]:
-    return fit_limits(
-        pass_scores(simulate_passes(scene, traffic(scene, rng), rng, count=count), scene, logic)
-    )
+    passes = simulate_passes(scene, draw_traffic(scene, rng), rng, count=count)
+    return fit_limits(pass_scores(passes, scene, logic))
 
 
 def honest_conditions(scene: RoadScene) -> dict[str, Any]:

@@ -12,6 +12,8 @@ from ...sensing import SIGNALS, SensingSettings
 from ...sensing.stl import Monitor, parse
 
 _HIGHEST_FREQUENCY_HZ, _HIGHEST_RATE_HZ = 6e9, 61.44e6
+_PULSE_BYTES, _ECHO_BYTES = 16, 8  # a row's slot and time, and each antenna's complex64
+_PARQUET_OVERHEAD = 1.02
 
 
 class UnitSettings(SensingSettings, DeviceSettings):
@@ -19,7 +21,8 @@ class UnitSettings(SensingSettings, DeviceSettings):
     """A file from `plsbench train rsu-detector`, or the shipped one's name."""
     rules: tuple[str, ...] = Field((), max_length=100)
     """Formulas of your own, which every whole track must satisfy."""
-    record_echoes: bool = True
+    budget_gb: float = Field(10.0, ge=0, le=1e6)
+    """For the echoes. Once it is used up, only tracks and verdicts are recorded."""
 
     @model_validator(mode="after")
     def _must_suit_the_radio(self) -> Self:
@@ -46,6 +49,12 @@ class UnitSettings(SensingSettings, DeviceSettings):
             except InputError as error:
                 raise InputError(f"in rules.{number}, {error}") from error
         return monitors
+
+    @property
+    def echo_slots(self) -> int:
+        """How many slots' echoes the budget holds."""
+        pulse_bytes = _PULSE_BYTES + _ECHO_BYTES * self.antennas
+        return int(1e9 * self.budget_gb / (pulse_bytes * self.pulses * _PARQUET_OVERHEAD))
 
     @property
     def sensing(self) -> SensingSettings:

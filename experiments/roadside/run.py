@@ -1,4 +1,4 @@
-"""A live run of the roadside unit: its process, the road's if it is simulated, and their leader."""
+"""A live run of the roadside unit: its folder, its process and the road's, and its summary."""
 
 import contextlib
 import secrets
@@ -8,24 +8,22 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
-from typing import Any
 
-from ...air.road import ROAD, Truth, detector_for, load_attacker, serve_road, usable_recordings
-from ...base import Advance, PlsbenchError, RunError, ignore_progress
-from ...links import Link, Switchboard, ready
+from ...air.road import ROAD, detector_for, load_attacker, serve_road, usable_recordings
+from ...base import Advance, PlsbenchError, ignore_progress
+from ...links import Switchboard
 from ...models.roadside import FusedDetector, Limit, TrackLogic
-from ...nodes.roadside import RSU, Farewell, Opened, Sensed, run_roadside_unit
+from ...nodes.roadside import RSU, run_roadside_unit
 from ...radio import ArrayRadio, SimulatedArray, open_radar, switch_off
 from ...traces import RunFolder
-from ...traces.run import Losses, Manifest, Recorder, write_manifest
+from ...traces.run import Losses, Manifest, write_manifest
 from ..processes import Processes, interruptions
 from ..session import choose_seed
 from ..stage import Stage
-from ..summary import Summary
+from ..summary import FORMAT, Summary
 from .experiment import RoadsideExperiment
+from .leader import lead
 from .show import RoadsideShow
-
-_POLL_S = 0.05
 
 
 def run_roadside(
@@ -56,17 +54,19 @@ def run_roadside(
     with interruptions() as signals:
         try:
             with _started(experiment, limits, seed, folder) as (processes, switchboard):
-                farewell = _lead(experiment, processes, switchboard, folder, show, stage, signals, advance)
+                farewell = lead(experiment, processes, switchboard, folder, show, stage, signals, advance)
         except PlsbenchError as error:
             failure = error
     if stage:
         stage.show(show.snapshot("finished"))
     summary = {
+        "summary_format": FORMAT,
         "mode": "array" if unit.is_array else "doppler",
         **show.tally.summary(),
         "thresholds": {test: limit.threshold for test, limit in limits.items()},
         "radio": {"identity": show.radio, **(asdict(farewell.faults) if farewell else {})},
         "unrecorded": asdict(farewell.losses if farewell else Losses()),
+        "slots_over_budget": max(show.tally.counts["slots"] - unit.echo_slots, 0),
         "wall_seconds": time.monotonic() - started,
         "interrupted": bool(signals),
         "seed": shown_seed,
@@ -125,52 +125,5 @@ def _run_unit(
         FusedDetector(unit, TrackLogic(unit.detector), limits, unit.monitors()) if unit.is_array else None
     )
     run_roadside_unit(
-        unit, detector, experiment.slots, open_radio, switchboard, folder, records_echoes=unit.record_echoes
+        unit, detector, experiment.slots, open_radio, switchboard, folder, echo_slots=unit.echo_slots
     )
-
-
-def _lead(
-    experiment: RoadsideExperiment,
-    processes: Processes,
-    switchboard: Switchboard,
-    folder: RunFolder,
-    show: RoadsideShow,
-    stage: Stage | None,
-    signals: list[int],
-    advance: Advance,
-) -> Farewell:
-    with contextlib.ExitStack() as stack:
-        unit: Link[Any] = switchboard.bind(RSU, Opened | Sensed | Farewell)
-        road: Link[Truth] = switchboard.bind(ROAD, Truth)
-        for link in (unit, road):
-            stack.callback(link.close, flush=False)
-        truths = (
-            stack.enter_context(contextlib.closing(Recorder(folder.path, ROAD)))
-            if experiment.roadside.is_simulated
-            else None
-        )
-
-        def receive(link: Link[Any]) -> Any:
-            while not ready([link], _POLL_S):
-                processes.check()
-                if len(signals) > 1:
-                    raise RunError("the run was interrupted twice, and did not wait for the unit")
-            return link.receive()
-
-        if stage:
-            stage.show(show.snapshot("starting"))
-        show.radio = receive(unit).radio
-        while isinstance(sensed := receive(unit), Sensed):
-            truth = receive(road) if truths else None
-            if truths:
-                truths.add_line("truth", truth)
-            advance("Watching the road", sensed.slot + 1, experiment.slots)
-            if signals and unit.can_send:
-                unit.send(None)
-            if (snapshot := show.add(sensed, truth)) and stage:
-                stage.show(snapshot)
-                for request in stage.requests():
-                    if request.attack is not None and road.can_send:
-                        road.send(request.attack)
-        assert isinstance(sensed, Farewell)
-        return sensed

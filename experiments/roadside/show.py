@@ -7,7 +7,8 @@ from typing import Any
 from ...air.road import ROAD, Truth
 from ...base import InputError
 from ...models.roadside import TESTS
-from ...nodes.roadside import RSU, Sensed
+from ...nodes.roadside import RSU
+from ...nodes.roadside_unit import Sensed
 from ...sensing import position_m
 from ...traces.run import Run
 from ..stage import SHOW_PERIOD_S
@@ -31,7 +32,7 @@ class RoadsideShow:
             "view": "roadside",
             "label": label,
             "duration_s": experiment.duration_s,
-            "controls": ["attack"] * (unit.is_simulated and not is_replay),
+            "controls": ["attack"] if unit.is_simulated and not is_replay else [],
             "antennas": unit.antennas,
             "period_s": unit.period_s,
             "is_array": unit.is_array,
@@ -60,11 +61,8 @@ class RoadsideShow:
                 "is_alarm": bool(sensed.verdict.alarms),
             }
         )
-        return (
-            self.snapshot("running")
-            if len(self._fresh) * self._unit.period_s > 0.99 * SHOW_PERIOD_S
-            else None
-        )
+        is_due = len(self._fresh) * self._unit.period_s > 0.99 * SHOW_PERIOD_S
+        return self.snapshot("running") if is_due else None
 
     def snapshot(self, state: str) -> Snapshot:
         tally, fresh, self._fresh = self.tally, self._fresh, []
@@ -83,9 +81,7 @@ class RoadsideShow:
             "reasons": [alarm._asdict() for alarm in judged.verdict.alarms] if judged else [],
             "is_whole": bool(judged and judged.track_slots == self._unit.track_slots),
             "pass_count": len(tally.passes),
-            "alarm_count": sum(bool(each["alarms"]) for each in tally.passes)
-            if self._unit.is_array
-            else len(tally.alarms),
+            "alarm_count": tally.alarmed_passes if self._unit.is_array else len(tally.alarms),
             "passes": tally.passes[-_LISTED:],
             "alarms": tally.alarms[-_LISTED:],
         }

@@ -1,5 +1,6 @@
 """What a run has come to so far: each pass with its verdict and, in simulation, what really happened."""
 
+import bisect
 from collections import Counter, deque
 from dataclasses import dataclass, field
 from typing import Any
@@ -7,11 +8,13 @@ from typing import Any
 import numpy as np
 
 from ...air.road import Truth, is_spoofed, sensing_errors
-from ...nodes.roadside import Sensed
+from ...nodes.roadside_unit import Sensed
 from ...sensing import SensingSettings, Track, achievable_rate
 from ..summary import Summary
 
 _TIMED_SLOTS = 100_000
+_SLOT_COUNTS = ("slots", "seen_slots", "lost_slots", "alarm_slots", "spoofing_slots")
+_PASS_COUNTS = ("attacked_passes", "caught_passes", "false_alarms")
 
 
 @dataclass
@@ -28,11 +31,8 @@ class Tally:
     _compute_s: deque[float] = field(default_factory=lambda: deque(maxlen=_TIMED_SLOTS))
 
     def add(self, sensed: Sensed, truth: Truth | None) -> None:
-        raised = (
-            {alarm.test for alarm in self.latest.verdict.alarms}
-            if self.latest and sensed.track_slots != 1
-            else set()
-        )
+        standing = self.latest.verdict.alarms if self.latest and sensed.track_slots != 1 else []
+        raised = {alarm.test for alarm in standing}
         self.alarms += [
             {"time_s": self.time_s(sensed), **alarm._asdict()}
             for alarm in sensed.verdict.alarms
@@ -50,7 +50,13 @@ class Tally:
         if sensed.track_slots:
             self.track[sensed.track_slots - 1 :] = [(sensed, truth)]
         if sensed.track_slots == self.settings.track_slots:
-            self.passes.append(self._whole_pass())
+            self.passes.append(whole := self._whole_pass())
+            self.counts["attacked_passes"] += whole["attacked"]
+            self.counts["caught_passes" if whole["attacked"] else "false_alarms"] += bool(whole["alarms"])
+
+    @property
+    def alarmed_passes(self) -> int:
+        return self.counts["caught_passes"] + self.counts["false_alarms"]
 
     def time_s(self, sensed: Sensed) -> float:
         return round(sensed.slot * self.settings.period_s, 6)
@@ -66,6 +72,7 @@ class Tally:
             for beam in (track["beam"], truth["cosine"])
         )
         start_s = self.time_s(self.track[0][0])
+        first_alarm = bisect.bisect_left(self.alarms, start_s, key=lambda alarm: alarm["time_s"])
         return {
             "start_s": start_s,
             "end_s": self.time_s(self.track[-1][0]),
@@ -75,19 +82,15 @@ class Tally:
             "peak_error_deg": float(errors[:, 0].max()),
             "peak_error_m_s": float(errors[:, 1].max()),
             "rate_loss": float(1 - rate / aligned_rate),
-            "alarms": [alarm for alarm in self.alarms[-200:] if alarm["time_s"] >= start_s],
+            "alarms": self.alarms[first_alarm:],
         }
 
     def summary(self) -> Summary:
-        names = ("slots", "seen_slots", "lost_slots", "alarm_slots", "spoofing_slots")
         median_ms, slow_ms = 1e3 * np.percentile(self._compute_s or [0], [50, 99])
         return {
-            **{name: self.counts[name] for name in names},
+            **{name: self.counts[name] for name in (*_SLOT_COUNTS, *_PASS_COUNTS)},
             "air_seconds": round(self.counts["slots"] * self.settings.period_s, 6),
             "slot_compute_ms": {"median": float(median_ms), "99th_percentile": float(slow_ms)},
-            "attacked_passes": sum(each["attacked"] for each in self.passes),
-            "caught_passes": sum(each["attacked"] and bool(each["alarms"]) for each in self.passes),
-            "false_alarms": sum(not each["attacked"] and bool(each["alarms"]) for each in self.passes),
             "passes": self.passes,
             "alarms": self.alarms,
         }

@@ -71,9 +71,7 @@ class PaperDetector:
         if honest_mean is not None and self._trained_mean is not None:
             features = with_gain(features, self._trained_mean / np.asarray(honest_mean))
         rows = np.ascontiguousarray(features.reshape(-1, len(FEATURES)), np.float32)
-        scores = np.empty(len(rows), np.float32)
-        for start in range(0, len(rows), _ROWS_AT_ONCE):
-            (scores[start : start + _ROWS_AT_ONCE],) = self._model(rows[start : start + _ROWS_AT_ONCE])
+        scores = self._model.in_batches(rows, _ROWS_AT_ONCE)
         if not np.isfinite(scores).all():  # NaN is not above 0, so it would pass for "no attack"
             mean, ratio = rows[np.argmin(np.isfinite(scores))]
             raise InputError(

@@ -14,7 +14,7 @@ RECEIVED_RMS = 1 / 3
 GeneratorSource = str | tuple[str, str]
 """One model for both ends, or Alice's and Bob's. `NAME` also finds `NAME-alice.onnx` with its twin."""
 
-_LONGEST_BATCH = 8192  # the hidden layers of a longer one would outgrow the cache
+_LONGEST_BATCH = 8192
 
 
 def to_signals(sent: Complexes, received: Complexes) -> Floats:
@@ -33,10 +33,7 @@ class Generator:
 
     def __call__(self, signals: Floats) -> Floats:
         """float32 (n, 4) to (n,)."""
-        if len(signals) > _LONGEST_BATCH:
-            starts = range(0, len(signals), _LONGEST_BATCH)
-            return np.concatenate([self(signals[start : start + _LONGEST_BATCH]) for start in starts])
-        return self._model(signals)[0][:, 0]
+        return self._model.in_batches(signals, _LONGEST_BATCH)[:, 0]
 
 
 class Generators:

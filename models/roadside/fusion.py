@@ -40,8 +40,7 @@ class Verdict(NamedTuple):
 
 def track_scores(track: Track, settings: SensingSettings, logic: TrackLogic | None) -> Floats:
     """In the order of `TESTS`. A formula speaks of a whole track, so it scores minus infinity until then."""
-    is_whole = logic and len(track) == logic.slots
-    shortfall = -logic.robustness(signals(track)[None])[0] if logic and is_whole else -np.inf
+    shortfall = -logic.robustness(signals(track)[None])[0] if logic and len(track) == logic.slots else -np.inf
     return np.append(physics_scores(track, settings), shortfall)
 
 
@@ -74,9 +73,8 @@ def judge_replica(sighting: Sighting, settings: SensingSettings) -> Verdict:
     replica_db, threshold_db = 10 * math.log10(max(sighting.replica_snr, 1)), settings.detection_snr_db
     reason = PHYSICS["replica"].format(replica_db, threshold_db)
     reason += f", {abs(sighting.replica_offset_hz):,.0f} Hz off the first"
-    return Verdict(
-        [Alarm("replica", reason)] * (replica_db > threshold_db), {"replica": replica_db / threshold_db}
-    )
+    alarms = [Alarm("replica", reason)] if replica_db > threshold_db else []
+    return Verdict(alarms, {"replica": replica_db / threshold_db})
 
 
 class FusedDetector:

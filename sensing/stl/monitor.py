@@ -22,9 +22,8 @@ class Violation:
     """Where an `always` is broken worst."""
 
     def __str__(self) -> str:
-        return f"{self.clause} fails by {-self.robustness:.3g}" + f" at slot {self.slot}" * (
-            self.slot is not None
-        )
+        where = "" if self.slot is None else f" at slot {self.slot}"
+        return f"{self.clause} fails by {-self.robustness:.3g}{where}"
 
 
 class Monitor:

@@ -10,9 +10,8 @@ from ...models.pilots import EnergyTest, PaperDetector
 from ...models.pilots.keyed import evidence_threshold, keyed_evidence, keyed_pilots
 from ...training.classifiers import CLASSIFIERS
 from ...training.pilot_windows import Windows, batches
-from ..study import Claim, Study
+from ..study import Claim, Section, Study
 from . import plots
-from .trials import Section
 
 FALSE_ALARM = 0.001
 EVE_POWERS_DB = (-20, -15, -10, -5, 0, 5)

@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ...base import Floats
 from ...traces.page import COLOURS, new_figure
+from ..legends import legend_below
 from .trials import NAMES, Trial, best_test
 
 _HONEST, _ATTACKED = COLOURS[:2]
@@ -38,7 +38,7 @@ def decision_regions(trial: Trial) -> Figure:
         axes.axvline(best_test(trial.uplink).threshold, label="The optimum's threshold", **_STYLES["energy"])
         axes.set(xlabel="MEAN", title=f"{NAMES[kind]}: {trial.accuracies()[kind]:.1%}")
     panels[0].set_ylabel("RATIO")
-    _legend_below(figure, panels[0])
+    legend_below(panels[0])
     return figure
 
 
@@ -51,7 +51,7 @@ def cluster_indices(rows: Rows) -> Figure:
             looks, values = _columns([row for row in rows if row["n"] == count], "looks", index)
             axes.plot(looks, values, marker="o", label=f"n = {count:,}")
         axes.set(xlabel="T", xticks=looks, title=title, ylim=(0, None if index != "silhouette" else 1))
-    _legend_below(figure, panels[0])
+    legend_below(panels[0])
     return figure
 
 
@@ -64,7 +64,7 @@ def roc_curves(curves: Mapping[float, Mapping[str, Curve]]) -> Figure:
             axes.semilogx(*curve, label=_LABELS[kind], **_STYLES[kind])
         axes.set(xlim=(1e-3, 1), ylim=(0, 1.02), xlabel="False alarms", title=f"Eve at {eve_db:g} dB")
     panels[0].set_ylabel("Detection")
-    _legend_below(figure, panels[0])
+    legend_below(panels[0])
     return figure
 
 
@@ -80,13 +80,9 @@ def sweeps(detection: Rows, false_alarms: Rows) -> Figure:
     right.set(
         xlabel="The users' gain, dB, with no Eve", ylabel="False alarms", yscale="log", ylim=(1e-4, 1.5)
     )
-    _legend_below(figure, right)
+    legend_below(right)
     return figure
 
 
 def _columns(rows: Rows, *names: str) -> list[list[float]]:
     return [[row[name] for row in rows] for name in names]
-
-
-def _legend_below(figure: Figure, axes: Axes) -> None:
-    figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=5, frameon=False)

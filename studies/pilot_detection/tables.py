@@ -10,9 +10,9 @@ from sklearn.metrics import calinski_harabasz_score, silhouette_score
 from ...air.uplink import UplinkModel
 from ...training.classifiers import Detector
 from ...training.pilot_windows import Windows
-from ..study import Claim, Study
+from ..study import Claim, Section, Study
 from . import plots
-from .trials import NAMES, Section, Trial, running_means_leak
+from .trials import NAMES, Trial, running_means_leak
 
 COUNTS, LOOKS = (200, 2000, 4000), (10, 20, 50)
 SNRS_DB = (-15, -10, -5, 0, 5, 10)

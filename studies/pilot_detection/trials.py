@@ -1,7 +1,6 @@
 """Fitting the paper's detectors as the paper does, and scoring them on windows that they have never met."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -10,19 +9,10 @@ from ...base import Floats
 from ...models.pilots import EnergyTest, PilotDetector, pilot_features
 from ...training.classifiers import CLASSIFIERS, ClassifierSettings, Detector, Svm
 from ...training.pilot_windows import Windows
-from ..study import Claim
 
 NAMES = {"network": "Network", "svm": "SVM", "kmeans": "k-means++", "optimum": "Optimum"}
 PAPER = ClassifierSettings()
 TEST_SHARE = 0.3
-
-
-@dataclass(frozen=True)
-class Section:
-    """What one part of the report adds to the findings."""
-
-    claims: list[Claim]
-    figures: dict[str, Any]
 
 
 @dataclass(frozen=True)

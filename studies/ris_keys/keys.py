@@ -2,8 +2,12 @@
 
 from typing import Any
 
+from scipy import stats
+
+from ...keys import TwoThreshold
 from ...models.ris.record import SWEPT_SNRS_DB
 from ...traces.page import COLOURS, Page, new_figure
+from ..legends import legend_below
 from ..study import Claim
 from .attacks import EVES, NOISES_DBW, Attacks, Trials
 from .learning import LABELS, describe_eve
@@ -48,37 +52,29 @@ def _plot_sweep(page: Page, attacks: Attacks, figure_of_merit: str, name: str, c
     figure = new_figure(9, 3.6)
     panels = figure.subplots(1, 3, sharey=True)
     for axes, scheme in zip(panels, ("adversarial", "formula", "appendix-d"), strict=True):
-        eves = ["algebraic", "subspace", "plane_wave", *["neural"] * (scheme == "appendix-d")]
+        eves = ["algebraic", "subspace", "plane_wave", *(["neural"] if scheme == "appendix-d" else [])]
         scores = {eve: [dict(trials.scores(scheme, eve)) for trials in attacks.by_noise] for eve in eves}
         axes.plot(NOISES_DBW, [s[f"bob_{figure_of_merit}"] for s in scores["algebraic"]], "k-o", label="Bob")
         for eve in eves:
-            axes.plot(
-                NOISES_DBW,
-                [s[f"eve_{figure_of_merit}"] for s in scores[eve]],
-                ".--",
-                label=f"{_name(eve)} Eve",
-            )
+            curve = [s[f"eve_{figure_of_merit}"] for s in scores[eve]]
+            axes.plot(NOISES_DBW, curve, ".--", label=f"{_name(eve)} Eve")
         axes.set(title=LABELS[scheme], xlabel=_NOISE_AXIS)
     panels[0].set(ylabel=figure_of_merit.capitalize())
-    figure.legend(*panels[-1].get_legend_handles_labels(), loc="outside lower center", ncols=5, frameon=False)
+    legend_below(panels[-1])
     page.figure(figure, name, f"{caption} The surface is 40 x 40, at 25 m.")
 
 
 def _plot_thresholds(page: Page, trials: Trials) -> None:
     figure, features = new_figure(9, 3.2), trials.features["appendix-d"]
     axes, alice = figure.subplots(), features["alice"]
-    axes.axhspan(
-        *(alice.mean() + side * 0.1 * alice.std() for side in (-1, 1)), color="0.85", label="dropped"
-    )
+    guard = TwoThreshold().guard * alice.std()
+    axes.axhspan(alice.mean() - guard, alice.mean() + guard, color="0.85", label="dropped")
     axes.plot(alice[:_SHOWN_PROBES], "k-", linewidth=1, label="Alice")
     axes.plot(features["bob"][:_SHOWN_PROBES], "o", fillstyle="none", label="Bob")
     axes.plot(features["subspace"][:_SHOWN_PROBES], "+", label="subspace Eve")
-    neural = features["neural"]
-    axes.plot(
-        ((neural - neural.mean()) / neural.std() * alice.std())[:_SHOWN_PROBES], ".", label="neural Eve"
-    )
+    axes.plot(alice.std() * stats.zscore(features["neural"])[:_SHOWN_PROBES], ".", label="neural Eve")
     axes.set(xlabel="Probe", ylabel="Feature")
-    figure.legend(loc="outside lower center", ncols=5, frameon=False)
+    legend_below(axes)
     page.figure(figure, "fig10", "Fig. 10. Two thresholds, a tenth of a standard deviation from the mean.")
 
 
@@ -94,7 +90,7 @@ def _plot_key_rates(page: Page, attacks: Attacks, record: dict[str, Any]) -> Non
     computing.plot(NOISES_DBW, blind, "k:", label="Product, if Eve were blind")
     neural.set(title="Against the neural Eve", xlabel="SNR, dB", ylabel="Bob agrees and Eve does not")
     computing.set(title="Against the plane-wave Eve, 40 x 40", xlabel=_NOISE_AXIS)
-    figure.legend(loc="outside lower center", ncols=3, frameon=False)
+    legend_below(computing, 3)
     page.figure(figure, "fig12", f"Fig. 12. The available key rate. {describe_eve(record)}")
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from ...base import Floats
 from ...models.ris.scores import correlation
 from ...traces.page import Page, new_figure
+from ..legends import legend_below
 from ..study import Claim
 
 if TYPE_CHECKING:
@@ -96,7 +97,7 @@ def _neural_eve(page: Page, record: Record) -> Claim:
         _draw(correlations, curves, "correlation", label)
     losses.set(ylabel="Eve's loss")
     correlations.set(ylabel="Correlation with Alice")
-    figure.legend(*losses.get_legend_handles_labels(), loc="outside lower center", ncols=3, frameon=False)
+    legend_below(losses, 3)
     page.figure(figure, "fig07-08", "Figs. 7 and 8. A fresh neural Eve is trained against each scheme.")
     networks, formula, plain = (
         record["scores"][scheme]["eve_correlation"]
@@ -122,7 +123,7 @@ def _ablations(page: Page, record: Record) -> list[Claim]:
         _draw(mallorys, curves, "mallory_correlation", "")
     bobs.set(title="Bob", ylabel="Correlation with Alice")
     mallorys.set(title="Mallory")
-    figure.legend(loc="outside lower center", ncols=6, frameon=False)
+    legend_below(bobs)
     page.figure(figure, "fig13", "Fig. 13. Other trade-offs.")
 
     features = np.sin(record["samples"]["mse"])
@@ -130,7 +131,7 @@ def _ablations(page: Page, record: Record) -> list[Claim]:
     axes = figure.subplots()
     axes.plot(features[:, :100].T, label=["Alice", "Bob"])
     axes.set(xlabel="Probe", ylabel="Feature")
-    figure.legend(loc="outside lower center", ncols=2, frameon=False)
+    legend_below(axes)
     page.figure(figure, "fig14", "Fig. 14. The features that the MSE loss gives.")
 
     mse = abs(correlation(*features))

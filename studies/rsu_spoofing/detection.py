@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...air.road import Pass, RoadScene, pass_scores
+from ...air.road import Pass, RoadScene, pass_alarms
 from ...base import Floats
-from ...models.roadside import FusedDetector, TrackLogic, alarmed
+from ...models.roadside import FusedDetector, TrackLogic
 from ...sensing import SIGNALS, signals
 from ...sensing.stl import Monitor, parse
 from ...traces.page import new_figure
-from ..study import Claim, Study
+from ..study import Claim, Section, Study
 
 _PAPER_STL, _PAPER_BENCHMARK = 0.7417, 0.2083
 
@@ -59,7 +59,7 @@ def kinds_of_track(study: Study, logic: TrackLogic, honest: Sequence[Pass]) -> l
 
 def confusion(
     study: Study, scene: RoadScene, detector: FusedDetector, honest: Sequence[Pass], spoofed: Sequence[Pass]
-) -> tuple[list[Claim], dict[str, float]]:
+) -> Section:
     logic, passes = detector.logic, [*honest, *spoofed]
     assert logic
     tracks, is_spoofed = _tracks(passes), np.arange(len(passes)) >= len(honest)
@@ -73,13 +73,11 @@ def confusion(
             ]
         ),
         "stl": logic.robustness(tracks) < 0,
-        "fused": alarmed(pass_scores(passes, scene, logic), detector.limits).any(axis=1),
+        "fused": pass_alarms(passes, scene, detector).any(axis=1),
     }
     accuracy = {f"{name}_accuracy": float(np.mean(raised == is_spoofed)) for name, raised in alarms.items()}
-    titles, figure = (
-        ("Deep clustering", "STL as learned", "STL, tightened", "STL and physics"),
-        new_figure(8, 2.6),
-    )
+    titles = "Deep clustering", "STL as learned", "STL, tightened", "STL and physics"
+    figure = new_figure(8, 2.6)
     for axes, title, raised, share in zip(
         figure.subplots(1, 4, sharey=True), titles, alarms.values(), accuracy.values(), strict=True
     ):
@@ -101,9 +99,9 @@ def confusion(
             "STL detects the attack",
             f"{_PAPER_STL:.1%}",
             f"{stl:.1%}; {learned:.1%} before tightening",
-            stl >= 0.74,
+            stl >= _PAPER_STL,
         ),
-        Claim("Deep clustering fails to", f"{_PAPER_BENCHMARK:.1%}", f"{benchmark:.1%}", benchmark < 0.6),
+        Claim("Deep clustering misses it", f"{_PAPER_BENCHMARK:.1%}", f"{benchmark:.1%}", benchmark < 0.6),
         Claim(
             "STL is far ahead of deep clustering",
             "+53 points",
@@ -111,4 +109,4 @@ def confusion(
             stl - benchmark > 0.25,
         ),
     ]
-    return claims, accuracy
+    return Section(claims, accuracy)

@@ -11,6 +11,7 @@ from ...air.road import (
     Pass,
     RoadScene,
     load_attacker,
+    pass_alarms,
     pass_scores,
     passes_of,
     simulate_passes,
@@ -78,10 +79,7 @@ def each_attacker(study: Study, scene: RoadScene, detector: FusedDetector, passe
         "The share of passes on which each test raises an alarm. An attacker is scored where she put the "
         "track off by 1° or 1 m/s in a quarter of its slots. The evader was trained against the fusion."
     )
-    alarms = {
-        name: alarmed(pass_scores(tried, scene, detector.logic), detector.limits)
-        for name, tried in passes.items()
-    }
+    alarms = {name: pass_alarms(tried, scene, detector) for name, tried in passes.items()}
     return _tabulate(study, passes, alarms)
 
 

@@ -16,6 +16,7 @@ from ...sensing import (
     path_gain,
 )
 from ...traces.page import new_figure
+from ..legends import legend_below
 from ..study import Claim, Study
 
 SETTING = SensingSettings(frequency_hz=28e9 * SPEED_OF_LIGHT_M_S / 3e8)
@@ -106,7 +107,7 @@ def spoofed_bearings(study: Study, rng: np.random.Generator) -> list[Claim]:
             axes.plot(spoofs_hz, means[gain, beam_deg], style, markersize=2.5, label=f"beam at {beam_deg}°")
         axes.set(title=name, xlabel="Spoof, Hz")
     figure.axes[0].set_ylabel("Mean estimate, degrees")
-    figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=4, frameon=False)
+    legend_below(axes)
     study.page.figure(
         figure,
         "fig08-spoofed-bearing",

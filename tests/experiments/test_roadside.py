@@ -92,6 +92,16 @@ def test_the_doppler_radar_flags_only_slots_in_which_the_surface_reflects(tmp_pa
     assert 0.8 * summary["spoofing_slots"] <= summary["alarm_slots"] <= summary["spoofing_slots"]
 
 
+def test_echoes_stop_at_the_budget_and_the_tracks_go_on(tmp_path, capsys):
+    summary = run_roadside(experiment("duration_s=3", "roadside.budget_gb=0.001"), tmp_path / "run", seed=1)
+    run, files = read_run(summary["out"]), (tmp_path / "run/rsu/echoes").rglob("*.parquet")
+    assert 0.9e6 < sum(path.stat().st_size for path in files) <= 1e6
+    assert len(run.table("rsu", "tracks")) == 60
+    assert len(run.table("rsu", "echoes")) == 100 * (60 - summary["slots_over_budget"])
+    print_roadside_summary(summary)
+    assert "roadside.budget_gb is used up" in " ".join(capsys.readouterr().out.split())
+
+
 def test_ctrl_c_keeps_the_run(tmp_path):
     line = [PLSBENCH, "run", "sim-rsu", "--duration=1000", f"--out={tmp_path / 'run'}", "--json"]
     with subprocess.Popen(line, stdout=subprocess.PIPE) as process:

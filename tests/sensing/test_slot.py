@@ -5,8 +5,8 @@ import json
 import numpy as np
 import pytest
 
-from plsbench.air.road.server import own_leak, render
-from plsbench.nodes.roadside import RoadsideUnit
+from plsbench.air.road.echoes import own_leak, render
+from plsbench.nodes.roadside_unit import RoadsideUnit
 from plsbench.radio import FFT_SIZE, Illumination
 from plsbench.sensing import (
     MatchedFilter,

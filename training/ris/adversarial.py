@@ -61,9 +61,8 @@ def train_generators(
             mallory_loss = -likeness(own.detach(), guess) - likeness(bobs.detach(), guess)
             descend(mallory_loss, adversary)
         guess, ramp = guess.detach(), min(done / settings.ramp_share, 1) if settings.ramp_share else 1
-        ends_loss = ramp * settings.trade_off * (likeness(own, guess) + likeness(bobs, guess)) - likeness(
-            own, bobs
-        )
+        exposure = likeness(own, guess) + likeness(bobs, guess)
+        ends_loss = ramp * settings.trade_off * exposure - likeness(own, bobs)
         descend(ends_loss, ends, frequency)
         return {
             "generator_loss": ends_loss,

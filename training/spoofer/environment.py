@@ -5,7 +5,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from ...air.road import RoadScene, drives, traffic
+from ...air.road import RoadScene, draw_traffic, drives
 from ...air.road.attackers import POLICY_INPUTS, POLICY_OUTPUTS, action_mask, observation, spoof_of
 from ...base import Flags, Floats
 
@@ -24,7 +24,7 @@ class SpoofingEnv(gymnasium.Env[Floats, np.int64]):
     ) -> tuple[Floats, dict[str, Any]]:
         super().reset(seed=seed)
         if seed is not None or not self._drives:
-            self._drives = drives(self._scene, traffic(self._scene, self.np_random), self.np_random)
+            self._drives = drives(self._scene, draw_traffic(self._scene, self.np_random), self.np_random)
         self._drive = next(self._drives)
         return observation(self._drive.encounter), {}
 

@@ -9,9 +9,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...air.road import Mimic, RoadScene, Vehicle, pass_scores, simulate_passes, traffic
+from ...air.road import Mimic, RoadScene, Vehicle, draw_traffic, pass_alarms, simulate_passes
 from ...base import Advance, Floats
-from ...models.roadside import FusedDetector, alarmed
+from ...models.roadside import FusedDetector
 
 # Each number of a plan: where the search starts, how widely, and its bounds.
 _SEARCH = {
@@ -36,7 +36,7 @@ def unseen_error(
     """
     if not (tried := simulate_passes(scene, vehicles, np.random.default_rng(seed), plan)):
         return 0.0
-    is_unseen = ~alarmed(pass_scores(tried, scene, detector.logic), detector.limits).any(axis=1)
+    is_unseen = ~pass_alarms(tried, scene, detector).any(axis=1)
     return float(np.mean(is_unseen * np.array([each.errors.max() ** 3 for each in tried])))
 
 
@@ -50,7 +50,7 @@ def train_evader(
     advance: Advance,
 ) -> Mimic:
     rng = np.random.default_rng(seed)
-    vehicles = traffic(scene, rng)
+    vehicles = draw_traffic(scene, rng)
     mean, spread, lowest, highest = np.array(list(_SEARCH.values()), float).T
 
     def plan(numbers: Floats) -> Mimic:

@@ -45,10 +45,8 @@ class TLINet(nn.Module):
     def __init__(self, formulas: int, clauses: int, slots: int) -> None:
         super().__init__()
         self.slots, shape = slots, (formulas, clauses)
-        self.normals, self.offsets = (
-            nn.Parameter(torch.randn(*shape, len(SIGNALS))),
-            nn.Parameter(torch.ones(shape)),
-        )
+        self.normals = nn.Parameter(torch.randn(*shape, len(SIGNALS)))
+        self.offsets = nn.Parameter(torch.ones(shape))
         middles = (torch.arange(clauses) + 0.5).expand(shape) / clauses
         self.ends = nn.Parameter(torch.stack([middles - 0.25, middles + 0.25]).clamp(0, 1))
         self.is_eventually = nn.Parameter(torch.full(shape, 0.3))
