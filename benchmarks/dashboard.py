@@ -18,7 +18,7 @@ from plsbench.experiments.playback import recorded_snapshots
 
 from timing import PLSBENCH, best_seconds, command
 
-AIR_S, SETTLED_S, SNAPSHOTS = 10, 3, 1000
+AIR_S, SETTLED_S, SNAPSHOTS = 8, 3, 1000
 PACED = {"sim-pilot-attack": "air.paced=true", "sim-rsu": "road.paced=true"}
 QUIET = [f"--disable-{name}" for name in ("background-networking", "component-update", "sync", "quic")]
 NOTE_EACH_DRAWING = """() => {

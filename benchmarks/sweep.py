@@ -15,7 +15,7 @@ import numpy as np
 
 from timing import command
 
-TRACES, ROWS, SEEDS, AIR_S, WORKERS, SCALES = 6, 3_000, 4, 4, 2, (1, 10)
+TRACES, ROWS, SEEDS, AIR_S, WORKERS, SCALES = 6, 3_000, 2, 4, 2, (1, 10)
 
 
 def distill(trace, out):

@@ -5,6 +5,7 @@ import importlib
 import sys
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 from importlib import metadata
 
 import zmq
@@ -61,29 +62,30 @@ def _guarded(name: str, checks: Iterator[Check]) -> Iterator[Check]:
 def _libraries(experiment: Experiment | None) -> Iterator[Check]:
     versions = ", ".join(f"{name} {metadata.version(name)}" for name in ("plsbench", "numpy", "numba"))
     yield Check("software", True, f"Python {sys.version.split()[0]}, {versions}")
-    yield Check(
-        "ZeroMQ",
-        bool(zmq.has("curve")),
-        f"{zmq.zmq_version()}, {'with' if zmq.has('curve') else 'without'} CURVE",
-        "install pyzmq from its wheel",
-    )
+    has_curve = bool(zmq.has("curve"))
+    finding = f"{zmq.zmq_version()}, {'with' if has_curve else 'without'} CURVE"
+    yield Check("ZeroMQ", has_curve, finding, "install pyzmq from its wheel")
     schemes = {node.device.partition(":")[0] for node in experiment.nodes.values()} if experiment else set()
-    for scheme, name, install in (("pluto", "iio", pluto.INSTALL), ("soapy", "SoapySDR", soapy.INSTALL)):
+    for scheme, name, check, install in (
+        ("pluto", "PlutoSDR driver", _libiio, pluto.INSTALL),
+        ("soapy", "SoapySDR", _soapy, soapy.INSTALL),
+    ):
         try:
-            module = importlib.import_module(name)
-            if scheme == "pluto":
-                major, minor, _ = module.version
-                version = f"libiio {major}.{minor}, pyadi-iio {metadata.version('pyadi-iio')}"
-                # With 1.x, destroying a buffer can leave a transmission running.
-                yield Check("PlutoSDR driver", major == 0, version, f"use libiio 0.2x: {install}")
-            else:
-                yield Check("SoapySDR", True, module.getLibVersion())
-        except (ImportError, OSError, AttributeError, TypeError):
-            label = "PlutoSDR driver" if scheme == "pluto" else name
-            is_needed = scheme in schemes
-            yield Check(
-                label, not is_needed, "not installed" + ", and not needed so far" * (not is_needed), install
-            )
+            yield check(name)
+        except (ImportError, OSError, AttributeError, TypeError):  # the bindings, without their library
+            is_spare = scheme not in schemes
+            yield Check(name, is_spare, "not installed" + ", and not needed so far" * is_spare, install)
+
+
+def _libiio(name: str) -> Check:
+    """With 1.x, destroying a buffer can leave a transmission running."""
+    major, minor, _ = importlib.import_module("iio").version
+    finding = f"libiio {major}.{minor}, pyadi-iio {metadata.version('pyadi-iio')}"
+    return Check(name, major == 0, finding, f"use libiio 0.2x: {pluto.INSTALL}")
+
+
+def _soapy(name: str) -> Check:
+    return Check(name, True, importlib.import_module("SoapySDR").getLibVersion())
 
 
 def _radio(experiment: Experiment, name: str) -> Iterator[Check]:
@@ -94,7 +96,7 @@ def _radio(experiment: Experiment, name: str) -> Iterator[Check]:
     with contextlib.closing(open_hardware(settings, experiment.radio, transmits=transmits)) as radio:
         yield Check(f"{name}: radio", True, f"{radio.identity}, with every setting read back")
         for check in check_radio(radio, experiment.radio, transmits=transmits):
-            yield Check(f"{name}: {check.name}", check.passed, check.finding, check.fix)
+            yield replace(check, name=f"{name}: {check.name}")
 
 
 def _calibration(experiment: Experiment) -> Iterator[Check]:

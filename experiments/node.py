@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
@@ -18,6 +19,8 @@ from .hosts import Order, Status, open_tunnel, state_of
 from .processes import interruptions
 from .session import Session, local_processes
 from .summary import Summary
+
+_POLL_S = 0.05
 
 
 def serve_node(
@@ -119,38 +122,15 @@ class _Host:
             self._report()
 
     def _take_part(self, session: Session) -> None:
-        name = self._name
-        self._tell(f"{name} is probing")
+        self._tell(f"{self._name} is probing")
         try:
-            experiment = session.experiment.with_node(name, device=self._experiment.nodes[name].device)
-            experiment = experiment.model_copy(update={"network": self._experiment.network})
-            if name in experiment.transmitters and name not in self._experiment.transmitters:
-                raise InputError(
-                    f"Alice's experiment has {name} transmit, and this host's does not; copy hers"
-                )
+            experiment = self._own_version(session.experiment)
             if not session.surveys and not is_run(self._folder.path):
-                settings = experiment.model_dump(mode="json")
-                write_manifest(
-                    self._folder.path, Manifest(self._status.run, tuple(experiment.nodes), settings)
+                manifest = Manifest(
+                    self._status.run, tuple(experiment.nodes), experiment.model_dump(mode="json")
                 )
-            routes = {
-                ALICE: {
-                    link: hears
-                    for link, (_, hears) in remote_links(name, is_simulated=experiment.is_simulated).items()
-                }
-            }
-            with (
-                local_processes(session, experiment, [name], self._folder) as (processes, switchboard),
-                contextlib.closing(
-                    Bridge(self._tunnel, session.name, routes, switchboard, is_hub=False)
-                ) as bridge,
-            ):
-                self._report(session=session.name)
-                while not (order := self._order()) or (order.session and order.session.name == session.name):
-                    if self._signals:
-                        raise RunError("the node was interrupted")
-                    processes.check()
-                    bridge.ready([], 0.05)
+                write_manifest(self._folder.path, manifest)
+            self._probe(session, experiment)
         except PlsbenchError as error:
             self._report(
                 failed_session=session.name, error=str(error), is_bad_input=isinstance(error, InputError)
@@ -160,6 +140,30 @@ class _Host:
                 raise
         self._report(session=None)
 
-    def _report(self, **changes: object) -> None:
-        self._status = replace(self._status, **changes)  # type: ignore[arg-type]
+    def _own_version(self, hers: Experiment) -> Experiment:
+        """Alice's experiment, with this host's device and keys."""
+        name, own = self._name, self._experiment
+        if name in hers.transmitters and name not in own.transmitters:
+            raise InputError(f"Alice's experiment has {name} transmit, and this host's does not; copy hers")
+        return hers.with_node(name, device=own.nodes[name].device).model_copy(update={"network": own.network})
+
+    def _probe(self, session: Session, experiment: Experiment) -> None:
+        """Until Alice's host ends the session."""
+        links = remote_links(self._name, is_simulated=experiment.is_simulated)
+        routes = {ALICE: {link: hears for link, (_, hears) in links.items()}}
+        with (
+            local_processes(session, experiment, [self._name], self._folder) as (processes, switchboard),
+            contextlib.closing(
+                Bridge(self._tunnel, session.name, routes, switchboard, is_hub=False)
+            ) as bridge,
+        ):
+            self._report(session=session.name)
+            while not (order := self._order()) or (order.session and order.session.name == session.name):
+                if self._signals:
+                    raise RunError("the node was interrupted")
+                processes.check()
+                bridge.ready([], _POLL_S)
+
+    def _report(self, **changes: Any) -> None:
+        self._status = replace(self._status, **changes)
         self._tunnel.publish(msgspec.msgpack.encode(self._status))

@@ -8,6 +8,7 @@ from ...nodes import SENDERS
 from ..experiment import Experiment
 
 _ROW_BYTES = 490
+_KEYED_POWER_BYTES = 210
 _SYMBOL_BYTES = 420
 _VERDICT_BYTES = 40
 _SAMPLE_BYTES = 4
@@ -32,7 +33,8 @@ def expected_bytes(experiment: Experiment) -> int:
     window_samples = schedule.burst_ticks + (_SIMULATED_MARGINS if experiment.is_simulated else _LIVE_MARGINS)
     for name in experiment.nodes:
         heard = probes * (len(SENDERS) if name in experiment.eve_names else 1)
-        total += heard * record.probes * (_ROW_BYTES + 2 * _SYMBOL_BYTES * schedule.has_symbols)
+        row_bytes = _ROW_BYTES + _KEYED_POWER_BYTES * (schedule.guard.is_keyed and name in SENDERS)
+        total += heard * record.probes * (row_bytes + 2 * _SYMBOL_BYTES * schedule.has_symbols)
         if record.iq == "continuous":
             samples = experiment.duration_s * experiment.radio.sample_rate_hz
         else:

@@ -1,3 +1,6 @@
+import re
+from pathlib import Path
+
 import pytest
 
 from plsbench.base import InputError
@@ -71,6 +74,20 @@ def test_overrides_reach_sections_lists_and_bare_words():
 def test_a_bad_setting_is_named_with_its_fix(override, message):
     with pytest.raises(InputError, match=message):
         load_experiment("sim-office", [override])
+
+
+def test_the_documented_limits_are_the_real_ones():
+    page = (Path(__file__).parents[2] / "docs/experiments.md").read_text()
+    rows = re.findall(r"^\| `(.*)` \|(.*)\|$", page.split("## Limits")[1].split("\n## ")[0], re.MULTILINE)
+    assert len(rows) > 10
+    for name, cells in rows:
+        *sections, key = name.split(".")
+        model = Experiment.model_fields[sections[0]].annotation if sections else Experiment
+        rules = model.model_fields[key].metadata
+        limits = [
+            getattr(rule, end) for end in ("ge", "le", "max_length") for rule in rules if hasattr(rule, end)
+        ]
+        assert list(map(float, cells.replace("|", " ").split())) == limits, name
 
 
 def test_a_bare_date_in_a_label_is_text():
