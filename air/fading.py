@@ -12,6 +12,7 @@ OVERSAMPLING = 8
 
 _FILTER_TAPS = 4096
 _INTERPOLATION_TAPS = 12
+_GROUP = 4  # processes that are filtered in one step
 
 
 @cache
@@ -28,18 +29,18 @@ class Fading:
     """Independent complex Gaussian processes of unit power, generated as time advances."""
 
     def __init__(self, doppler_hz: float, spectrum: str, processes: int, rng: np.random.Generator) -> None:
-        self._rate_hz, self._rng, self._processes = OVERSAMPLING * doppler_hz, rng, processes
+        self._rate_hz, self._rng = OVERSAMPLING * doppler_hz, rng
         self._response = fft.fft(doppler_filter(spectrum), 2 * _FILTER_TAPS).astype(np.complex64)
-        self._noise = self._draw()
+        self._noise = self._draw(processes)
         self._samples = np.zeros((0, processes), np.complex64)
+        self._next, self._filtered = np.empty((_FILTER_TAPS, processes), np.complex64), 0
         self._first = -_FILTER_TAPS // 2  # so that the earliest times have a past to interpolate from
 
     def at(self, times_s: Floats) -> Complexes:
         """complex64 (times, processes)."""
         positions = times_s * self._rate_hz
         below = np.floor(positions).astype(int)
-        while self._first + len(self._samples) <= below.max() + _INTERPOLATION_TAPS:
-            self._extend()
+        self._work_ahead(int(below.max()) + _INTERPOLATION_TAPS)
         offsets = np.arange(1 - _INTERPOLATION_TAPS // 2, 1 + _INTERPOLATION_TAPS // 2)
         if below.min() + offsets[0] < self._first:
             raise RunError("the air was asked about a time that it has already forgotten")
@@ -53,14 +54,23 @@ class Fading:
         stale = min(max(stale, 0), len(self._samples))
         self._samples, self._first = self._samples[stale:], self._first + stale
 
-    def _draw(self) -> Complexes:
-        parts = self._rng.standard_normal((self._processes, 2 * _FILTER_TAPS), np.float32)
+    def _draw(self, processes: int) -> Complexes:
+        parts = self._rng.standard_normal((processes, 2 * _FILTER_TAPS), np.float32)
         return (parts * np.float32(0.5**0.5)).view(np.complex64)
 
-    def _extend(self) -> None:
-        earlier, self._noise = self._noise, self._draw()
-        filtered = fft.ifft(fft.fft(np.hstack([earlier, self._noise])) * self._response)[:, _FILTER_TAPS:]
-        self._samples = np.ascontiguousarray(np.concatenate([self._samples, filtered.T]))
+    def _work_ahead(self, needed: int) -> None:
+        """The next stretch is made a few processes at a time as this one runs out, so that no frame waits."""
+        processes = len(self._noise)
+        while self._filtered <= processes * (
+            1 - 2 * (self._first + len(self._samples) - needed) / _FILTER_TAPS
+        ):
+            group = slice(self._filtered, self._filtered + _GROUP)
+            earlier = self._noise[group]
+            both = np.hstack([earlier, self._draw(len(earlier))])
+            self._noise[group], self._filtered = both[:, _FILTER_TAPS:], group.stop
+            self._next[:, group] = fft.ifft(fft.fft(both) * self._response)[:, _FILTER_TAPS:].T
+            if self._filtered >= processes:
+                self._samples, self._filtered = np.concatenate([self._samples, self._next]), 0
 
 
 @kernel

@@ -40,8 +40,8 @@ class Crystal:
         return np.asarray(self._start_s + self.offset * times_s + self._drift * swing / self._drift_rate)
 
     def true_times_s(self, readings_s: Floats) -> Floats:
-        times_s = readings_s
-        for _ in range(3):
+        times_s = readings_s / (1 + self.offset)
+        for _ in range(2):  # each round leaves a 20,000th of the error, at most
             times_s = readings_s - self.lead_s(times_s)
         return times_s
 

@@ -1,21 +1,20 @@
 """A node's radio thread: it follows the coordinator's frames, and reports on each."""
 
-import sys
 import threading
 from collections import deque
 from collections.abc import Callable
 
 from ..base import InputError, power_to_db
+from ..base.priority import give_way, switch_promptly
 from ..calibration import Glimpse
 from ..keys.messages import pack
 from ..links import Link
 from ..radio import Faults, Radio
-from ..radio.hardware import SWITCH_INTERVAL_S
 from ..radio.surface import SimulatedSurface
 from ..traces.run import Losses
 from .logbook import Logbook
 from .messages import Closed, Done, Frame, Opened, Probed, Reading, Stop
-from .settings import BOB
+from .settings import BOB, SENDERS
 from .setup import NodeSetup
 from .station import Station, Witnessed
 from .surface_station import SurfaceStation
@@ -26,10 +25,11 @@ Deliver = Callable[[Witnessed | None], None]
 
 def start_probing(setup: NodeSetup, open_radio: OpenRadio, deliver: Deliver) -> threading.Thread:
     """The thread delivers each frame, then None."""
-    if setup.schedule.even_frame_s:  # on the wall clock, a verdict must not wait for the making of a key
-        sys.setswitchinterval(SWITCH_INTERVAL_S)
     thread = threading.Thread(target=_loop, args=(setup, open_radio, deliver), daemon=True)
     thread.start()
+    if setup.schedule.even_frame_s:  # on the wall clock, a verdict must not wait for the making of a key
+        switch_promptly()
+        give_way()
     return thread
 
 
@@ -57,6 +57,8 @@ def _loop(setup: NodeSetup, open_radio: OpenRadio, deliver: Deliver) -> None:
         control.send(Opened(radio.identity))
         order = control.receive()
         radio.start()
+        if setup.schedule.even_frame_s and setup.name not in SENDERS:  # it judges nothing
+            give_way()
         sent: deque[Frame] = deque()
         while isinstance(order, Frame) or sent:
             if isinstance(order, Frame):

@@ -1,8 +1,8 @@
 """Opening a real radio by its address, and making sure that its transmitter ends up off."""
 
-import sys
 import weakref
 
+from ..base.priority import switch_promptly
 from .address import DeviceSettings
 from .interface import ArrayRadio, Radio, RadioSettings
 from .keyed import warm_up_receiver
@@ -10,7 +10,6 @@ from .pluto import Pluto, switch_off_pluto
 from .soapy import Soapy, switch_off_soapy
 from .streaming import StreamingRadio
 
-SWITCH_INTERVAL_S = 0.0005
 _opened: weakref.WeakSet[StreamingRadio] = weakref.WeakSet()
 
 
@@ -25,8 +24,7 @@ def open_radar(settings: DeviceSettings, radio: RadioSettings, antennas: int) ->
 def _open(
     settings: DeviceSettings, radio: RadioSettings, *, transmits: bool, echo_antennas: int
 ) -> StreamingRadio:
-    # A transfer takes the interpreter's lock dozens of times, and must not wait 5 ms for each.
-    sys.setswitchinterval(SWITCH_INTERVAL_S)
+    switch_promptly()
     warm_up_receiver()  # compiled now, and not in the middle of a stream
     driver = Pluto if settings.device.startswith("pluto:") else Soapy
     device = driver(settings, radio, transmits=transmits, echo_antennas=echo_antennas)

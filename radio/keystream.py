@@ -3,7 +3,7 @@
 import numpy as np
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms
 
-from ..base import Bits, Complexes
+from ..base import Bits, Complexes, kernel
 from .waveform import SUBCARRIERS
 
 _BLOCK_BYTES = 64
@@ -17,9 +17,7 @@ def probe_secret(key: bytes, sender: int, probes: range, symbols: int) -> Comple
     Opposite subcarriers get conjugate values. A mixer's image then stays the same from probe to probe, and
     drops out with the filters' response, where it would otherwise be noise.
     """
-    blocks = _keystream(key, sender, probes, 1)[:, None, : len(SUBCARRIERS) // 2]
-    upper = _QUARTER_TURNS[blocks >> 2 * np.arange(symbols, dtype=np.uint8)[:, None] & 3]
-    return np.concatenate([upper[..., ::-1].conj(), upper], axis=-1)
+    return _mirrored_qpsk(_keystream(key, sender, probes, 1), symbols)
 
 
 def uplink_secret(key: bytes, slots: range, dimensions: int) -> Complexes:
@@ -43,3 +41,14 @@ def _keystream(key: bytes, stream: int, rows: range, blocks: int) -> Bits:
     cipher = Cipher(algorithms.ChaCha20(key, counter_and_nonce), mode=None).encryptor()
     drawn = cipher.update(bytes(len(rows) * blocks * _BLOCK_BYTES))
     return np.frombuffer(drawn, np.uint8).reshape(len(rows), blocks * _BLOCK_BYTES)
+
+
+@kernel
+def _mirrored_qpsk(blocks: Bits, symbols: int) -> Complexes:
+    values, half = np.empty((len(blocks), symbols, len(SUBCARRIERS)), np.complex64), len(SUBCARRIERS) // 2
+    for row in range(len(blocks)):
+        for symbol in range(symbols):
+            for k in range(half):
+                value = _QUARTER_TURNS[blocks[row, k] >> 2 * symbol & 3]
+                values[row, symbol, half + k], values[row, symbol, half - 1 - k] = value, np.conj(value)
+    return values

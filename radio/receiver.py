@@ -42,6 +42,8 @@ class Reception:
     """(probes, n, 52): the header and any keyed symbols, as received."""
 
     def __getitem__(self, rows: Flags | Ints) -> Self:
+        if rows.dtype == bool and rows.all():
+            return self
         return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
 
     @property

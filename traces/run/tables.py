@@ -102,7 +102,9 @@ def _batch(additions: list[Columns]) -> pa.RecordBatch:
         values = np.concatenate(parts) if is_array else np.repeat(np.array(parts), lengths)
         flat = _columns(name, values)
         arrays |= {name: _array(column) for name, column in flat.items()}
-    return pa.record_batch(arrays)
+    # A lost value is NaN, and columns that cannot be null are written twice as fast.
+    schema = pa.schema(pa.field(name, array.type, nullable=False) for name, array in arrays.items())
+    return pa.record_batch(list(arrays.values()), schema)
 
 
 def _columns(name: str, values: NDArray[Any]) -> Mapping[str, NDArray[Any]]:
