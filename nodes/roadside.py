@@ -47,7 +47,8 @@ def run_roadside_unit(
     link: Link[None] = switchboard.connect(RSU, None)
     unit.warm_up()
     with contextlib.closing(recorder), contextlib.closing(open_radio()) as radio:
-        link.send(Opened(radio.identity))
+        link.send(opened := Opened(radio.identity))
+        recorder.add_line("radio", opened)
         radio.start()
         # Only a Doppler radar is live. It has no beam that would depend on the slots in between.
         lead, sent = int(np.ceil(_LEAD_S / settings.period_s)) * radio.is_live, 0

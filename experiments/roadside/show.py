@@ -7,7 +7,7 @@ from typing import Any
 from ...air.road import ROAD, Truth
 from ...base import InputError
 from ...models.roadside import TESTS
-from ...nodes.roadside import RSU
+from ...nodes.roadside import RSU, Opened
 from ...nodes.roadside_unit import Sensed
 from ...sensing import position_m
 from ...traces.run import Run
@@ -27,7 +27,7 @@ class RoadsideShow:
         unit = self._unit = experiment.roadside
         self.tally = Tally(unit)
         self._fresh: list[Snapshot] = []
-        self.radio, self._is_replay = "", is_replay
+        self.radio = ""
         self._fixed = {
             "view": "roadside",
             "label": label,
@@ -70,7 +70,7 @@ class RoadsideShow:
         judged = tally.track[-1][0] if tally.track else latest  # a verdict stands until the next vehicle
         real = "emulated" if "emulated" in self.radio.lower() else "over the air"
         return self._fixed | {
-            "source": "replayed" if self._is_replay else "simulated" if self._unit.is_simulated else real,
+            "source": "simulated" if self._unit.is_simulated else real,
             "state": state,
             "air_s": round(tally.counts["slots"] * self._unit.period_s, 6),
             "slots": fresh,
@@ -91,6 +91,7 @@ def recorded_snapshots(run: Run) -> Iterator[Snapshot]:
     folder = run.folders[0]
     experiment = validate(RoadsideExperiment, run.manifest.settings, str(folder))
     show = RoadsideShow(experiment, folder.resolve().name, is_replay=True)
+    show.radio = "".join(opened.radio for opened in run.lines(RSU, "radio", Opened))
     slots = list(itertools.islice(run.lines(RSU, "verdicts", Sensed), _LONGEST_PLAYBACK_SLOTS + 1))
     if not 0 < len(slots) <= _LONGEST_PLAYBACK_SLOTS:
         raise InputError(f"{folder} cannot be played: it should hold 1 to {_LONGEST_PLAYBACK_SLOTS:,} slots")

@@ -11,6 +11,7 @@ from ..study import Claim, Study
 
 _ANGLE_DRAWS = 2000
 _DISTORTION_DB = -40.0
+_SNRS_DB, _LABEL_M = (10, 30, 50), 18.0  # the map's lines, and where it is blank
 _RAYLEIGH_VARIANCE = 1 - np.pi / 4  # of the amplitude, over the mean power
 
 
@@ -79,6 +80,7 @@ def _plot_gaps(study: Study, eigenvalues: Floats) -> None:
 def _plot_map(study: Study) -> None:
     distances_m, noises_dbw = np.geomspace(2, 25, 48), np.linspace(-115, -20, 48)
     models = [[RisModel(distance_m=d, noise_dbw=noise) for d in distances_m] for noise in noises_dbw]
+    label_places = [(_LABEL_M, RisModel(distance_m=_LABEL_M).at_snr(snr_db).noise_dbw) for snr_db in _SNRS_DB]
     figure = new_figure(9, 3.8)
     panels = figure.subplots(1, 2, sharey=True)
     radios = {"Ideal radios": -np.inf, f"Distortion of {_DISTORTION_DB:g} dB": _DISTORTION_DB}
@@ -86,11 +88,11 @@ def _plot_map(study: Study) -> None:
         bits = [[secret_bits(model, distortion_db) for model in row] for row in models]
         shades = axes.contourf(distances_m, noises_dbw, bits, [0.01, *np.arange(1, 8) / 2], cmap="viridis")
         snrs = [[model.snr_db for model in row] for row in models]
-        lines = axes.contour(distances_m, noises_dbw, snrs, [10, 30, 50], colors="#d55e00", linewidths=0.8)
-        axes.clabel(lines, fmt="%d dB")
+        lines = axes.contour(distances_m, noises_dbw, snrs, _SNRS_DB, colors="#d55e00", linewidths=0.8)
         axes.set(title=title, xscale="log", xlabel="Distance to the surface, m")
         axes.set_xticks([2, 5, 10, 25], ["2", "5", "10", "25"])
         axes.minorticks_off()
+        axes.clabel(lines, fmt="%d dB", manual=label_places)
     panels[0].set(ylabel="Noise, dBW")
     figure.colorbar(shades, ax=panels, label="Secret bits a probe")
     caption = (

@@ -91,7 +91,8 @@ def _plot_key_rates(page: Page, attacks: Attacks, record: dict[str, Any]) -> Non
     neural.set(title="Against the neural Eve", xlabel="SNR, dB", ylabel="Bob agrees and Eve does not")
     computing.set(title="Against the plane-wave Eve, 40 x 40", xlabel=_NOISE_AXIS)
     legend_below(computing, 3)
-    page.figure(figure, "fig12", f"Fig. 12. The available key rate. {describe_eve(record)}")
+    caption = "Fig. 12. The available key rate. A quarter is also what comes of Bob and Eve both guessing."
+    page.figure(figure, "fig12", f"{caption} {describe_eve(record)}")
 
 
 def _headline_claims(attacks: Attacks) -> list[Claim]:

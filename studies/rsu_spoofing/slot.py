@@ -62,12 +62,12 @@ def spoofing_sets(study: Study) -> list[Claim]:
         axes.plot(_TRUE_DEG, _SPEED_M_S, "o", color="C1", label="the car")
         axes.set(title=name, xlabel="Beam, degrees")
     figure.axes[0].set_ylabel("Spoofed speed, m/s")
-    axes.legend(loc="upper right")
+    legend_below(axes)
     study.page.heading("One slot")
     study.page.figure(
         figure,
         "fig07-feasible-spoofs",
-        "Fig. 7. The speeds that eq. 13 lets the surface fake. g scales its echo: "
+        "Fig. 7. In blue, the speeds that eq. 13 lets the surface fake. g scales its echo: "
         "the paper's 32 counts its area twice.",
     )
     reach_m_s = speeds_m_s[_feasible(np.array([85.0]), 32, spoofs_hz)[0]]

@@ -59,6 +59,7 @@ def test_a_recorded_run_plays_back_to_the_same_verdicts(summary):
     snapshots = list(recorded_snapshots(read_run(summary["out"])))
     assert sum(len(snapshot["slots"]) for snapshot in snapshots) == 200
     assert (snapshots[-1]["state"], snapshots[-1]["passes"]) == ("finished", summary["passes"])
+    assert snapshots[-1]["source"] == "simulated"
     json.dumps(snapshots, allow_nan=False)
 
 

@@ -1,4 +1,7 @@
-"""Each classifier as an ONNX graph that takes raw features, and so carries its own scaling."""
+"""Each classifier as an ONNX graph that takes raw features, and so carries its own scaling.
+
+Inside, the batch is the last axis: onnxruntime is several times slower along an axis of only two numbers.
+"""
 
 import numpy as np
 import onnx
@@ -9,39 +12,39 @@ from ..classifiers import Clusters, Detector, Network, Svm
 _GRAPH = """
 <ir_version: 8, opset_import: ["" : 18]>
 detector (float[batch, 2] features) => (float[batch] score) {{
-    shifted = Sub(features, low)
+    first_axis = Constant<value_ints = [0]>()
+    columns = Transpose(features)
+    shifted = Sub(columns, low)
     stretched = Div(shifted, span)
     scaled = Clip(stretched, zero, one)
     {}
+    score = Squeeze(scores, first_axis)
 }}
 """
 _BODIES = {
     Network: """
-        drive = Gemm(scaled, hidden_weights, hidden_bias)
+        drive = Gemm<transA = 1>(hidden_weights, scaled, hidden_bias)
         hidden = Sigmoid(drive)
-        logits = Gemm(hidden, output_weights, output_bias)
-        signs = Constant<value_floats = [-1.0, 1.0]>()
-        score = MatMul(logits, signs)
+        logits = Gemm<transA = 1>(output_weights, hidden, output_bias)
+        honest, attacked = Split<num_outputs = 2>(logits)
+        scores = Sub(attacked, honest)
     """,
     Svm: """
         last_axis = Constant<value_ints = [1]>()
-        own_squares = ReduceSumSquare(scaled, last_axis)
-        their_squares = ReduceSumSquare<keepdims = 0>(vectors, last_axis)
-        partial = Gemm<transB = 1, alpha = -2.0>(scaled, vectors, their_squares)
+        own_squares = ReduceSumSquare(scaled, first_axis)
+        their_squares = ReduceSumSquare(vectors, last_axis)
+        partial = Gemm<alpha = -2.0>(vectors, scaled, their_squares)
         distances = Add(partial, own_squares)
         decay = Neg(gamma)
         exponents = Mul(distances, decay)
         kernel = Exp(exponents)
-        sums = MatMul(kernel, weights)
-        score = Add(sums, bias)
+        scores = Gemm<transA = 1>(weights, kernel, bias)
     """,
     Clusters: """
-        last_axis = Constant<value_ints = [1]>()
-        from_honest = Sub(scaled, honest)
-        from_attacked = Sub(scaled, attacked)
-        honest_distance = ReduceSumSquare<keepdims = 0>(from_honest, last_axis)
-        attacked_distance = ReduceSumSquare<keepdims = 0>(from_attacked, last_axis)
-        score = Sub(honest_distance, attacked_distance)
+        apart = Sub(attacked, honest)
+        both = Add(attacked, honest)
+        midway = Gemm<transA = 1>(apart, both)
+        scores = Gemm<transA = 1, alpha = 2.0, beta = -1.0>(apart, scaled, midway)
     """,
 }
 
@@ -49,5 +52,7 @@ _BODIES = {
 def detector_graph(detector: Detector) -> onnx.ModelProto:
     model = onnx.parser.parse_model(_GRAPH.format(_BODIES[type(detector.classifier)]))
     for name, value in {"zero": 0, "one": 1, **vars(detector.scaling), **vars(detector.classifier)}.items():
-        model.graph.initializer.append(onnx.numpy_helper.from_array(np.asarray(value, np.float32), name))
+        array = np.asarray(value, np.float32)
+        tensor = onnx.numpy_helper.from_array(array[:, None] if array.ndim == 1 else array, name)
+        model.graph.initializer.append(tensor)
     return model
