@@ -1,4 +1,4 @@
-"""The live loop: what logging costs, memory over a million probes, the rate of IQ, and latency."""
+"""The live loop: rate and memory up to a million probes, what logging costs, IQ, and latency."""
 
 import multiprocessing
 import shutil
@@ -11,11 +11,10 @@ import numpy as np
 from plsbench.air.server import Pace
 from plsbench.experiments.experiment import load_experiment
 from plsbench.experiments.run import run_experiment
-from plsbench.radio import TappedRadio, make_bursts, receive_probes, unlock
-from plsbench.radio.keystream import probe_secret
+from plsbench.radio import TappedRadio
 from plsbench.traces.run import Captured, IqSettings, Recorder, read_run
 
-from timing import best_seconds, command
+from timing import command
 
 
 def free_running(duration_s, *options):
@@ -35,16 +34,27 @@ def logging_cost():
         "with IQ": ["--set=record.iq=probes"],
         "without keyed probes": ["--set=guard.detectors=[]"],
     }
-    rounds = [{name: free_running(300, *options)[0] for name, options in cases.items()} for _ in range(3)]
+    rounds = [{name: free_running(300, *options)[0] for name, options in cases.items()} for _ in range(2)]
     best = {name: max(rates[name] for rates in rounds) for name in cases}
     for name, rate in best.items():
         print(f"sim-office {name}: {rate:,.0f} probes a second, {rate / best['without logs']:.0%}")
 
 
-def memory():
-    for duration_s in (500, 5000):
+def from_the_command():
+    for duration_s in (60, 500, 5000):
         rate, megabytes = free_running(duration_s)
         print(f"{200 * duration_s:,} probes: {rate:,.0f} a second, {megabytes:.0f} MB in the largest process")
+
+
+def from_python():
+    for duration_s in (14, 60, 500):  # the first loads what all later calls share
+        with tempfile.TemporaryDirectory() as folder:
+            started = time.perf_counter()
+            summary = run_experiment(
+                load_experiment("sim-office", [f"duration_s={duration_s}"]), Path(folder)
+            )
+            rate = summary["probes"] / (time.perf_counter() - started)
+        print(f"from Python, {200 * duration_s:,} probes: {rate:,.0f} a second")
 
 
 class Noise:
@@ -79,16 +89,6 @@ def continuous_iq(rate_hz=20e6, frame_s=0.04, frames=250):
     print(f"continuous IQ: {ours / 1e6:.0f} MS/s, where plain writes of as many bytes make {plain / 1e6:.0f}")
 
 
-def receiver(count=2000):
-    secret = probe_secret(bytes(32), 0, range(count), 2)
-    windows = np.pad(make_bursts(0, np.arange(count), secret=secret), ((0, 0), (16, 16)))
-    windows += 0.03 * np.random.default_rng(0).standard_normal(
-        (count, 2 * windows.shape[1]), np.float32
-    ).view("c8")
-    seconds = best_seconds(lambda: unlock(receive_probes(windows, is_keyed=True), secret))
-    print(f"receiver, with the keyed estimate: {windows.size / seconds / 1e6:.0f} MS/s on one core")
-
-
 def paced(name, *overrides):
     """From the last sample that Alice needs for a window, on the air's clock, to her verdicts on it."""
     air_began_s, start = multiprocessing.Value("d"), Pace.start
@@ -118,9 +118,9 @@ def paced(name, *overrides):
 
 if __name__ == "__main__":
     free_running(14)  # which warms the caches
-    memory()  # first, since a child's peak is never below that of this process
+    from_the_command()  # first, since a child's peak is never below that of this process
+    from_python()
     logging_cost()
-    receiver()
     continuous_iq()
     paced("sim-pilot-attack", "duration_s=60")
-    paced("sim-office", "probing.rate_hz=2000")
+    paced("sim-office", "probing.rate_hz=2000", "duration_s=45")

@@ -12,6 +12,7 @@ import numpy as np
 from ..base import Complexes, Floats, kernel
 from .keystream import probe_secret
 from .receiver import Reception, receive_probes
+from .synchronize import repetitions
 from .waveform import KEYED_SYMBOLS, TRAINING, make_bursts
 
 _HEADER_TURN = np.complex64(np.exp(-0.25j * np.pi))  # it brings the header's QPSK onto the axes
@@ -67,6 +68,7 @@ def warm_up_receiver() -> None:
     symbols, secret = np.ones((2, len(TRAINING)), np.complex64), probe_secret(bytes(32), 0, range(2), 3)
     bursts = np.pad(make_bursts(0, np.arange(2), symbols, secret), ((0, 0), (32, 32)))
     heard = receive_probes(bursts, has_symbols=True, is_keyed=True)
+    repetitions(bursts, np.complex64(0), heard.window, heard.window)  # only a mistimed burst would load it
     unlock(heard, secret[heard.window])
     overhear(heard, symbols[heard.window])
 

@@ -1,14 +1,14 @@
 """Finding a probe in each window of samples, and measuring the channel from it."""
 
 from dataclasses import dataclass, fields, replace
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 
 from ..base import Complexes, Flags, Floats, Ints, db_to_power, kernel, power_to_db
-from .synchronize import BACK_OFF, demodulate, find_bursts
+from .synchronize import BACK_OFF, cut_symbols, demodulate, find_bursts, repetitions
 from .waveform import FFT_SIZE, GUARD, KEYED_SYMBOLS, TRAINING, burst_length, read_headers
 
 _SYMBOL_STARTS = np.append(0, FFT_SIZE + (FFT_SIZE + GUARD) * np.arange(5)) + 2 * GUARD - BACK_OFF
@@ -67,24 +67,25 @@ def receive_probes(windows: Complexes, has_symbols: bool = False, is_keyed: bool
     # Bursts have no DC of their own, and their phases differ, so the mean is the receiver's offset.
     dc, length = np.complex64(_mean(windows)), burst_length(has_symbols, is_keyed)
 
-    def read(rows: Ints, given: Ints) -> list[Any]:
-        samples, arrival, offset, repetition = find_bursts(windows, rows, given, dc, length, starts)
-        spectra = fft.fft(samples, axis=2, overwrite_x=True)
-        return [arrival, offset, repetition, *demodulate(spectra, starts)]
+    arrival, offset, repetition = find_bursts(windows, dc, length)
+    rows = np.flatnonzero(repetition > _REPETITION_THRESHOLD)
+    arrival, offset, repetition = arrival[rows], offset[rows], repetition[rows]
 
-    results = read(np.arange(len(windows)), np.full(len(windows), -1))
-    arrival, offset, repetition, symbols, shift, delay, pattern = results
+    def read(part: Ints | slice) -> tuple[Complexes, Ints, Floats, Floats]:
+        samples = cut_symbols(windows, dc, rows[part], arrival[part], offset[part], starts)
+        return demodulate(fft.fft(samples, axis=2, overwrite_x=True), starts)
+
+    symbols, shift, delay, pattern = read(slice(None))
     # The repetition places a burst only roughly. The training does not mind, but shorter guards do.
     errors = np.rint(delay - BACK_OFF).astype(np.int64)
-    rows = np.flatnonzero((np.abs(errors) > _TIMING_SLACK) & (repetition > _REPETITION_THRESHOLD))
-    if fixed + has_symbols > 3 and len(rows):
-        refined = np.clip(arrival[rows] + errors[rows], 0, windows.shape[1] - length)
-        for whole, again in zip(results, read(rows, refined), strict=True):
-            whole[rows] = again
+    if len(starts) > 3 and len(off := np.flatnonzero(np.abs(errors) > _TIMING_SLACK)):
+        arrival[off] = np.clip(arrival[off] + errors[off], 0, windows.shape[1] - length)
+        offset[off], repetition[off] = repetitions(windows, dc, rows[off], arrival[off])
+        symbols[off], shift[off], delay[off], pattern[off] = read(off)
     csi, noise, header, is_wide = _estimate(symbols)
     sender, sequence = read_headers(header)
     found = Reception(
-        np.arange(len(windows)),
+        rows,
         sender,
         sequence,
         arrival + delay - BACK_OFF,

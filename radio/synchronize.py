@@ -1,4 +1,4 @@
-"""The receiver's two kernels: finding a burst in time, and then its carrier across the subcarriers.
+"""The receiver's kernels: finding a burst in time, and then its carrier across the subcarriers.
 
 The training symbol's repetition finds the burst and the frequency offset within one subcarrier, whatever
 the offset is (Schmidl and Cox). The shift of its pattern across the subcarriers gives the rest.
@@ -26,39 +26,64 @@ _STEPS_REAL, _STEPS_IMAG = _STEPS.real.copy(), _STEPS.imag.copy()
 
 
 @kernel
-def find_bursts(
-    windows: Complexes, rows: Ints, given: Ints, dc: np.complex64, length: int, starts: Ints
-) -> tuple[Complexes, Ints, Floats, Floats]:
-    """Each window's symbols, less the fractional offset; their start; that offset; their repetition.
+def find_bursts(windows: Complexes, dc: np.complex64, length: int) -> tuple[Ints, Floats, Floats]:
+    """Where in each window a burst would start, and there what `repetitions` gives."""
+    arrival = np.zeros(len(windows), np.int64)
+    lags = np.empty((3, windows.shape[1] - length + _REPEATED), np.float32)
+    offset, repetition = np.empty((2, len(windows)))
+    for row in range(len(windows)):
+        _fill_lags(lags, windows[row], dc)
+        arrival[row] = _most_repeated(lags)
+        offset[row], repetition[row] = _repetition(lags, arrival[row])
+    return arrival, offset, repetition
 
-    It reads these `rows`, and searches for the start wherever the `given` one is negative.
-    """
-    count, latest = len(rows), windows.shape[1] - length
-    samples = np.empty((count, len(starts), FFT_SIZE), np.complex64)
-    arrival, offset, repetition = np.zeros(count, np.int64), np.zeros(count), np.zeros(count)
-    lags, turns = np.empty((3, latest + _REPEATED), np.float32), np.empty(length, np.complex64)
-    for row in range(count):
-        source = rows[row]
-        for i in range(lags.shape[1]):
-            first, late = windows[source, i] - dc, windows[source, np.uint64(i + FFT_SIZE)] - dc
-            product = late * np.conj(first)
-            lags[0, i], lags[1, i] = product.real, product.imag
-            lags[2, i] = first.real**2 + first.imag**2 + late.real**2 + late.imag**2
-        arrival[row] = best = given[row] if given[row] >= 0 else _most_repeated(lags)
-        # The first samples of the guard hold the channel's transient.
-        real, imag, energy = _sums(lags, best + GUARD, _REPEATED - 2 * BACK_OFF - GUARD)
-        repetition[row] = 2 * np.sqrt(real**2 + imag**2) / (energy + 1e-30)
-        offset[row] = np.arctan2(imag, real) / (2 * np.pi)
-        fill_phasors(turns, 0.0, -offset[row] / FFT_SIZE)
-        for i in range(length):
-            turns[i] *= windows[source, np.uint64(best + i)] - dc
+
+@kernel
+def repetitions(windows: Complexes, dc: np.complex64, rows: Ints, arrival: Ints) -> tuple[Floats, Floats]:
+    """For bursts that start at `arrival`: the fractional carrier offset, and the share that repeats."""
+    lags, (offset, repetition) = np.empty((3, _REPEATED), np.float32), np.empty((2, len(rows)))
+    for i in range(len(rows)):
+        _fill_lags(lags, windows[rows[i], arrival[i] :], dc)
+        offset[i], repetition[i] = _repetition(lags, 0)
+    return offset, repetition
+
+
+@kernel
+def cut_symbols(
+    windows: Complexes, dc: np.complex64, rows: Ints, arrival: Ints, offset: Floats, starts: Ints
+) -> Complexes:
+    """(rows, symbols, 64), less the fractional offset. `starts` count from a burst's arrival."""
+    samples = np.empty((len(rows), len(starts), FFT_SIZE), np.complex64)
+    turned = np.empty(starts[-1] + FFT_SIZE, np.complex64)
+    for row in range(len(rows)):
+        source, first = rows[row], arrival[row]
+        fill_phasors(turned, 0.0, -offset[row] / FFT_SIZE)
+        for i in range(len(turned)):
+            turned[i] *= windows[source, np.uint64(first + i)] - dc
         for symbol in range(len(starts)):
             start = starts[symbol]
             for i in range(samples.shape[2]):
-                samples[row, symbol, i] = turns[np.uint64(start + i)]
+                samples[row, symbol, i] = turned[np.uint64(start + i)]
             for i in range(FFT_SIZE - _TRAINING_BACK_OFF, FFT_SIZE if symbol < 2 else 0):
-                samples[row, symbol, i] = turns[np.uint64(start + i - FFT_SIZE)]
-    return samples, arrival, offset, repetition
+                samples[row, symbol, i] = turned[np.uint64(start + i - FFT_SIZE)]
+    return samples
+
+
+@kernel
+def _fill_lags(lags: Floats, samples: Complexes, dc: np.complex64) -> None:
+    """Each sample times the one a symbol later, as real and imaginary rows, and the energy of the two."""
+    for i in range(lags.shape[1]):
+        first, late = samples[i] - dc, samples[np.uint64(i + FFT_SIZE)] - dc
+        product = late * np.conj(first)
+        lags[0, i], lags[1, i] = product.real, product.imag
+        lags[2, i] = first.real**2 + first.imag**2 + late.real**2 + late.imag**2
+
+
+@kernel
+def _repetition(lags: Floats, start: int) -> tuple[float, float]:
+    # The first samples of the guard hold the channel's transient.
+    real, imag, energy = _sums(lags, start + GUARD, _REPEATED - 2 * BACK_OFF - GUARD)
+    return np.arctan2(imag, real) / (2 * np.pi), 2 * np.sqrt(real**2 + imag**2) / (energy + 1e-30)
 
 
 @kernel

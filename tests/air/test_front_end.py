@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy import stats
 
 from plsbench.air import World
 from plsbench.air.front_end import FrontEnd
@@ -57,3 +58,11 @@ def test_oscillators_enter_the_two_directions_with_opposite_signs():
 def test_probes_are_lost_at_the_set_rate():
     heard = one_way(World(scene(probe_loss=0.2)), "alice", "bob", probe_times(3000))
     assert len(heard.window) / 3000 == pytest.approx(0.8, abs=0.025)
+
+
+def test_noise_is_white_and_normal(rng):
+    front_end = FrontEnd(IDEAL, RadioSettings(), rng)
+    noise = from_counts(front_end.digitize(np.zeros((400, 501), np.complex64), np.zeros(400), 0.02, 1.0))
+    assert stats.kstest(noise.view(np.float32).ravel(), stats.norm(0, 0.1).cdf).pvalue > 1e-3
+    spectrum = np.abs(np.fft.fft2(noise, norm="ortho")).ravel() ** 2
+    assert stats.kstest(spectrum, stats.expon(0, 0.02).cdf).pvalue > 1e-3

@@ -1,9 +1,13 @@
+import itertools
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from plsbench.radio import SUBCARRIERS, make_bursts, random_symbols, receive_probes
+from plsbench.radio.phasors import fill_phasors
+from plsbench.radio.waveform import _SCRAMBLER, read_headers
 
 from sources import complex_noise
 
@@ -73,3 +77,22 @@ def test_real_wifi_and_ads_b_are_not_probes(measured):
         samples = interleaved.astype(np.float32).view(np.complex64)
         windows = np.lib.stride_tricks.sliding_window_view(samples, 400)[::50].copy()
         assert not len(receive_probes(windows).window)
+
+
+@given(st.integers(1, 3000), st.floats(-10, 10), st.floats(-0.5, 0.5))
+def test_phasors_match_the_exponential(count, first, step):
+    phasors = np.empty(count, np.complex64)
+    fill_phasors(phasors, first, step)
+    np.testing.assert_allclose(phasors, np.exp(2j * np.pi * (first + step * np.arange(count))), atol=2e-6)
+
+
+def test_the_header_check_catches_every_error_of_up_to_three_bits():
+    header = np.fft.fft(make_bursts(1, np.array([12345]))[0, -64:])[SUBCARRIERS].astype(np.complex64)
+    flips = [bits for count in range(4) for bits in itertools.combinations(range(26), count)]
+    signs = np.ones((len(flips), 26), np.float32)
+    for row, bits in enumerate(flips):
+        signs[row, list(bits)] = -1
+    parts = (header * _SCRAMBLER.conj()).view(np.float32) * np.tile(signs, 4)
+    sender, sequence = read_headers(parts.view(np.complex64) * _SCRAMBLER)
+    assert (sender[0], sequence[0]) == (1, 12345)
+    assert np.all(sender[1:] == -1)
