@@ -73,7 +73,7 @@ class Pluto:
         self._sdr = sdr = _connect(settings)
         attributes = sdr.ctx.attrs
         self.identity = f"{attributes.get('hw_model', 'PlutoSDR')} {attributes.get('hw_serial', '')}".strip()
-        self.faults, self._transmits, self._reads, self._read_at = Faults(), transmits, 0, 0.0
+        self.faults, self._reads, self._read_at = Faults(), 0, 0.0
         self._adc, self._dac = map(sdr.ctx.find_device, ("cf-ad9361-lpc", "cf-ad9361-dds-core-lpc"))
         with self._answering():
             _transmitter_off(sdr)
