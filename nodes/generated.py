@@ -60,7 +60,8 @@ class GeneratedBlock:
         """`measured` is the count of `source`, whose last rows are this block's. `levels` are Alice's."""
         fresh = slice(source.history_rows, None)
         used = source.used[fresh] & levels.keep
-        step = np.minimum(np.diff(source.levels.bounds[fresh])[..., 0] * self._scales, 1)[used]
+        plain = Levels(source.levels.position[fresh], source.levels.bounds[fresh], source.levels.keep[fresh])
+        step = np.minimum(np.diff(plain.bounds)[..., 0] * self._scales, 1)[used]
         channel, symbols, columns = self._channel[used], self._symbols[:, used], np.nonzero(used)[1]
         bounds = (levels.bounds + self._statistics[0][:, None])[used]
         chance_kept = self._chance_kept(used)
@@ -70,9 +71,9 @@ class GeneratedBlock:
             is_same = (bounds[rows, 0] <= features) & (features <= bounds[rows, 1])
             return is_same, chance_kept(features, columns[rows])
 
-        bits, plain = np.zeros(used.shape), source.levels.symbols[fresh][used]
+        bits = np.zeros(used.shape)
         bits[used] = feature_surprisal(
-            measured.surprisal[fresh][used], plain, columns, outcomes, np.random.default_rng(0)
+            measured.surprisal[fresh][used], plain, used, outcomes, np.random.default_rng(0)
         )
         # What the generator discards is no longer in the ledger, so its first line falls by as much.
         entropy = bits + (measured.entropy - measured.surprisal)[fresh] * used

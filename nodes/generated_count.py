@@ -7,10 +7,11 @@ import numpy as np
 from scipy import special
 
 from ..base import Flags, Floats, Ints
+from ..keys import Levels
 
 Outcomes = Callable[[Ints, Ints], tuple[Flags, Floats]]
-"""For rows, and as many numbers of quantizer steps from Alice's value in each: whether a value there would
-give her symbol, and the chance that both ends would keep it."""
+"""Takes indices of used values, and a number of quantizer steps from each. Tells whether a value there would
+give Alice's symbol, and the chance that both ends would keep it."""
 
 _GAUSSIAN_WIDTH = math.sqrt(2 * math.pi * math.e)  # 2 to the entropy, over the standard deviation
 _REACH_SPREADS = 5
@@ -21,20 +22,20 @@ _VALUES_A_BIN = 16
 
 
 def feature_surprisal(
-    bits: Floats, symbols: Ints, columns: Ints, outcomes: Outcomes, rng: np.random.Generator
+    bits: Floats, plain: Levels, used: Flags, outcomes: Outcomes, rng: np.random.Generator
 ) -> Floats:
-    """The bits that are left when a function replaces values of which each held `bits`. All are (n,).
+    """The bits (n,) that are left when a function replaces the `used` values, of which each held `bits` (n,).
 
-    `symbols` are the values in uniform steps, and `columns` tells which are of one distribution. Eve knows
-    that distribution, which values were kept, and each value through just enough noise to leave its bits.
-    Every value that would give Alice's symbol adds to her chance.
+    `plain` is all the values in uniform steps, (rows, columns). Eve knows each column's distribution, which
+    values were kept, and each value through just enough noise to leave its bits. Every value that would give
+    Alice's symbol adds to her chance.
     """
     spreads = np.exp2(bits) / _GAUSSIAN_WIDTH
     reach = min(math.ceil(_REACH_SPREADS * float(np.median(spreads))) + 2, _LONGEST_REACH)
-    steps, places = np.arange(-reach, reach + 1), symbols - symbols.min() + reach
-    present, columns = np.unique(columns, return_inverse=True)
-    size = places.max() + reach + 1
-    priors = np.array([_distribution(places[columns == column], size, rng) for column in range(len(present))])
+    steps, grid = np.arange(-reach, reach + 1), plain.symbols - plain.symbols.min() + reach
+    present, columns = np.unique(np.nonzero(used)[1], return_inverse=True)
+    places, size = grid[used], grid.max() + reach + 1
+    priors = np.array([_distribution(grid[plain.keep[:, column], column], size, rng) for column in present])
     prior_spreads = np.exp(special.entr(priors).sum(axis=1))[columns] / _GAUSSIAN_WIDTH
     sharpness = np.sqrt(np.maximum(spreads**-2 - prior_spreads**-2, 0))  # one over her view's noise
 

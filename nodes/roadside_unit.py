@@ -75,6 +75,7 @@ class RoadsideUnit:
         found = sighting or Sighting(0.0, 0.0, 0.0, 1.0, 1.0, 0.0)
         spectrum = doppler_spectrum(pulses, found.cosine)
         edges = np.arange(0, len(spectrum), -(-len(spectrum) // _SPECTRUM_POINTS))
+        peaks = np.maximum(np.maximum.reduceat(spectrum, edges), 0.1, dtype=float)  # a float32 prints long
         return Sensed(
             slot=slot,
             track_slots=len(tracker.track),
@@ -85,7 +86,7 @@ class RoadsideUnit:
             cosine=found.cosine if settings.antennas > 1 else None,
             radial_m_s=found.radial_m_s,
             snr_db=float(power_to_db(max(found.snr, 1))),
-            spectrum_db=power_to_db(np.maximum(np.maximum.reduceat(spectrum, edges), 0.1)).round(1).tolist(),
+            spectrum_db=power_to_db(peaks).round(1).tolist(),
             verdict=verdict,
             compute_s=time.perf_counter() - started,
         ), pulses
