@@ -108,7 +108,8 @@ class Prober:
             is_theirs = found.sender == SENDERS.index(sender)
             is_in_turn = is_theirs & (found.sequence == sequence[found.window] % 2**SEQUENCE_BITS)
             strays = found.window[is_theirs & ~is_in_turn]
-            found = found[is_in_turn if is_deaf is None else is_in_turn & ~is_deaf[found.window]]
+            is_kept = is_in_turn if is_deaf is None else is_in_turn & ~is_deaf[found.window]
+            found = found if is_kept.all() else found[is_kept]
             found = self._estimate(
                 corrections.flatten(found) if corrections else found, sender, frame, secret
             )

@@ -11,6 +11,7 @@ import numpy as np
 
 from ..base import Complexes, Floats, kernel
 from .keystream import probe_secret
+from .phasors import power_of
 from .receiver import Reception, receive_probes
 from .synchronize import repetitions
 from .waveform import KEYED_SYMBOLS, TRAINING, make_bursts
@@ -92,18 +93,22 @@ def _compare(
     count, used = public.shape
     csi, power = np.empty_like(public), np.empty(public.shape, np.float32)
     noise, trap = np.empty(count, np.float32), np.empty(count, np.float32)
+    gaps = np.empty(used, np.complex64)
     for row in range(count):
-        spread, energy, overlap = np.float32(0), 0.0, 0j
         for k in range(used):
             first = data[row, 1, k] * np.conj(secret[row, 0, k] * training[k])
             second = data[row, 2, k] * np.conj(secret[row, 1, k] * training[k])
-            mean, gap = (first + second) * np.float32(0.5), (first - second) * np.float32(0.5)
-            whole, stray = mean.real**2 + mean.imag**2, gap.real**2 + gap.imag**2
-            csi[row, k], power[row, k] = mean, whole - stray
-            spread += stray
-            energy += whole + public[row, k].real ** 2 + public[row, k].imag ** 2
-            overlap += mean * np.conj(public[row, k])
+            csi[row, k], gaps[k] = (first + second) * np.float32(0.5), (first - second) * np.float32(0.5)
+            power[row, k] = power_of(csi[row, k]) - power_of(gaps[k])
+        spread = energy = real = imag = np.float64(0)
+        for k in range(used):
+            overlap = csi[row, k] * np.conj(public[row, k])
+            spread, energy = (
+                spread + power_of(gaps[k]),
+                energy + power_of(csi[row, k]) + power_of(public[row, k]),
+            )
+            real, imag = real + overlap.real, imag + overlap.imag
         noise[row] = spread / used + 1e-30
         # What is left of the carrier's offset turns one estimate against the other, so that is let off.
-        trap[row] = max(energy - 2 * abs(overlap), 0) / (2 * used)
+        trap[row] = max(energy - 2 * np.sqrt(real**2 + imag**2), 0) / (2 * used)
     return csi, power, noise, trap

@@ -1,4 +1,4 @@
-"""A steadily turning phase, for kernels that shift a carrier or delay a spectrum."""
+"""Complex arithmetic that the air's and the receiver's kernels share."""
 
 import numpy as np
 
@@ -15,3 +15,8 @@ def fill_phasors(phasors: Complexes, first_cycles: float, step_cycles: float) ->
         for i in range(min(filled, len(phasors) - filled)):
             phasors[np.uint64(filled + i)] = phasors[np.uint64(i)] * factor
         filled, jump = 2 * filled, jump * jump
+
+
+@kernel
+def power_of(value: np.complex64) -> np.float32:
+    return value.real**2 + value.imag**2

@@ -8,6 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 
 from ..base import Complexes, Flags, Floats, Ints, db_to_power, kernel, power_to_db
+from .phasors import power_of
 from .synchronize import BACK_OFF, cut_symbols, demodulate, find_bursts, repetitions
 from .waveform import FFT_SIZE, GUARD, KEYED_SYMBOLS, TRAINING, burst_length, read_headers
 
@@ -42,8 +43,6 @@ class Reception:
     """(probes, n, 52): the header and any keyed symbols, as received."""
 
     def __getitem__(self, rows: Flags | Ints) -> Self:
-        if rows.dtype == bool and rows.all():
-            return self
         return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
 
     @property
@@ -128,17 +127,18 @@ def _estimate(symbols: Complexes) -> tuple[Complexes, Floats, Complexes, Flags]:
     count, _, used = symbols.shape
     csi, header = np.empty((2, count, used), np.complex64)
     noise, is_wide = np.empty(count, np.float32), np.empty(count, np.bool_)
-    halves, power = np.conj(TRAINING) * np.float32(0.5), np.empty(used, np.float32)
+    halves = np.conj(TRAINING) * np.float32(0.5)
     for row in range(count):
+        for k in range(used):
+            csi[row, k] = (symbols[row, 0, k] + symbols[row, 1, k]) * halves[k]
+            header[row, k] = symbols[row, 2, k] * np.conj(csi[row, k])
+        # A loop that also stored would sum in an order that hangs on addresses, and a replay would differ.
         spread = total = np.float32(0)
         for k in range(used):
-            first, second = symbols[row, 0, k], symbols[row, 1, k]
-            channel, gap = (first + second) * halves[k], first - second
-            csi[row, k], header[row, k] = channel, symbols[row, 2, k] * np.conj(channel)
-            power[k] = channel.real**2 + channel.imag**2
-            spread, total = spread + gap.real**2 + gap.imag**2, total + power[k]
+            gap = symbols[row, 0, k] - symbols[row, 1, k]
+            spread, total = spread + power_of(gap), total + power_of(csi[row, k])
         tones, loud = 0, np.float32(_TONE_SHARE) * total
         for k in range(used):
-            tones += power[k] >= loud
+            tones += int(power_of(csi[row, k]) >= loud)
         noise[row], is_wide[row] = spread / (4 * used) + 1e-30, not tones
     return csi, noise, header, is_wide

@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from plsbench.radio import SUBCARRIERS, make_bursts, random_symbols, receive_probes
+from plsbench.radio import SUBCARRIERS, make_bursts, random_symbols, receive_probes, unlock
+from plsbench.radio.keystream import probe_secret
 from plsbench.radio.phasors import fill_phasors
 from plsbench.radio.waveform import _SCRAMBLER, read_headers
 
@@ -96,3 +97,24 @@ def test_the_header_check_catches_every_error_of_up_to_three_bits():
     sender, sequence = read_headers(parts.view(np.complex64) * _SCRAMBLER)
     assert (sender[0], sequence[0]) == (1, 12345)
     assert np.all(sender[1:] == -1)
+
+
+@given(st.integers(0, 3), st.integers(0, 2**16 - 1))
+def test_the_header_keeps_the_layout_that_recordings_rely_on(sender, sequence):
+    header = np.fft.fft(make_bursts(sender, np.array([sequence]))[0, -64:])[SUBCARRIERS] * _SCRAMBLER.conj()
+    payload = sender << 16 | sequence
+    remainder = payload << 8
+    while remainder > 255:  # long division by x^8 + x^2 + x + 1
+        remainder ^= 0x107 << remainder.bit_length() - 9
+    bits = [(remainder << 18 | payload) >> place & 1 for place in range(26)]
+    assert (header.view(np.float32) < 0).tolist() == 4 * bits
+
+
+def test_the_same_samples_give_the_same_bits_wherever_they_lie_in_memory(rng):
+    secret = probe_secret(bytes(32), 0, range(8), 2)
+    windows, kept, results = on_air(rng, make_bursts(0, np.arange(8), secret=secret)), [], set()
+    for size in rng.integers(1, 2000, 300):
+        kept.append(np.empty(size, np.uint8))
+        found = unlock(receive_probes(windows.copy(), is_keyed=True), secret)
+        results.add(b"".join(values.tobytes() for values in vars(found).values()))
+    assert len(results) == 1
