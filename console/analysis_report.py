@@ -12,8 +12,7 @@ def print_analysis(summary: dict[str, Any]) -> None:
     print_reading(summary["reading"])
     console = plain_console()
     console.print("", summary["verdict"], sep="\n", style="bold")
-    failed = [check for check in summary["assumptions"] if check["holds"] is False]
-    for caution in [*summary["cautions"], *(f"Not met: {c['assumption']}: {c['found']}." for c in failed)]:
+    for caution in summary["cautions"]:
         console.print(caution, style="yellow")
     if by_eve := summary["min_entropy_by_eve"] | summary["min_entropy_by_subset"]:
         figures = table("Min-entropy against", "bits a probe")

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from cyclopts import Parameter
 
 from .app import Debug, Json, Out, Overrides, Seed, report, with_option
+from .loading import loading
 from .trace_options import AS_NAMED, TraceOptions
 
 
@@ -31,11 +32,13 @@ def distill(
     eve_correlation
         How well an unrecorded Eve is assumed to see the channel, from 0 to 1. By default 0.6.
     """
-    from ..experiments.distill import distill_trace, load_key_settings
-    from .report import print_summary
-    from .trace_report import print_reading
+    with loading():
+        from ..experiments.distill import distill_trace, load_key_settings
 
     def lay_out(summary: dict[str, Any]) -> None:
+        from .report import print_summary
+        from .trace_report import print_reading
+
         print_reading(summary["reading"])
         print_summary(summary)
 
@@ -62,9 +65,10 @@ def import_(
     others
         Bob's file, then each Eve's.
     """
-    from ..experiments.importing import import_files
-    from .bar import progress_bar
-    from .trace_report import print_import
+    with loading():
+        from ..experiments.importing import import_files
+        from .bar import progress_bar
+        from .trace_report import print_import
 
     with progress_bar() as advance:
         summary = import_files(file, *others, settings=options.settings(), out=out, advance=advance)
@@ -131,7 +135,7 @@ def capture(
     redo_flagged
         Also repeat the captures that were flagged. The old ones are kept.
     overrides
-        KEY=VALUE in the campaign file, such as repeats=3 or settings.air.snr_db=15.
+        KEY=VALUE, of the campaign file or of any setting, such as repeats=3 or air.snr_db=15.
     """
     from ..experiments.campaign.plan import load_campaign
     from ..experiments.campaign.runner import run_campaign

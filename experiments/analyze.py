@@ -14,7 +14,7 @@ from ..keys import KeySettings
 from ..traces import RunFolder, TraceSettings
 from ..traces.stored import open_run
 from .distill import over_runs_own
-from .sources import load_trace, offset_notes, reading_summary
+from .sources import load_trace, offset_notes, reading_notes, reading_summary
 from .summary import Summary, ledger_summary, threat_summary
 
 FORMAT = 1
@@ -56,10 +56,9 @@ def analyze_trace(
     )
     advance("writing the report", 0, 1)
     read = reading_summary(trace, offset_notes(analysis.distilled.findings, reading.shift_bob))
-    dropped = [f"Rows dropped that {own.why} ({own.file}): {own.rows:,}." for own in trace.origin.dropped]
     name, ledger = files[0].resolve(), ledger_summary(analysis.keyed.ledger)
     folder = RunFolder.create(out, f"{name.stem}-analysis", owners=())
-    summary = {
+    summary: Summary = {
         "analysis_format": FORMAT,
         "plsbench": metadata.version("plsbench"),
         "verdict": verdict(analysis),
@@ -68,9 +67,14 @@ def analyze_trace(
         "threat_model": threat_summary(keys, trace.eves, analysis.keyed.worst_eve),
         "reading": read,
         "settings": {"analysis": analysis.settings.model_dump(), "keys": keys.model_dump()},
-        "report": str(write_report(analysis, folder.path, name.name, [*dropped, *read["notes"]], ledger)),
+        "report": str(write_report(analysis, folder.path, name.name, reading_notes(read), ledger)),
         "wall_seconds": time.monotonic() - started,
         "out": str(folder.path),
     }
+    unmet = [check for check in summary["assumptions"] if check["holds"] is False]
+    summary["cautions"] = [
+        *summary["cautions"],
+        *(f"Not met: {c['assumption']}: {c['found']}." for c in unmet),
+    ]
     folder.write_json("summary.json", summary)
     return summary

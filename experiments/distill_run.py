@@ -20,7 +20,7 @@ from ..keys.reconciliation import ModelOfAlice
 from ..keys.reduction import Findings
 from ..nodes import ALICE, BOB, SENDERS, Schedule
 from ..nodes.account import Account
-from ..nodes.appraisal import appraise
+from ..nodes.appraisal import Appraisal, appraise
 from ..nodes.hearing import sized_to
 from ..nodes.listener import follow_plan
 from ..nodes.messages import Heard, Measured, Plan
@@ -158,7 +158,21 @@ class _Distiller:
                 predictor=count.predictor,
                 worst_eve=count.worst_eve,
                 bob=(so_far.bob or Likeness()) + compare(symbols, estimate.position, used),
+                eves={
+                    eve: so_far.eves.get(eve, Likeness()) + self._overheard(logs[eve], plan, heard, appraisal)
+                    for eve in self.eves
+                },
             )
         self._account.close(ledger)
         self.result = replace(so_far, ledger=so_far.ledger + ledger, transcripts=[*so_far.transcripts, said])
         return reason
+
+    def _overheard(self, log: ProbeLog, plan: Plan, heard: Heard, appraisal: Appraisal) -> Likeness:
+        """An Eve's likeness to Alice, from the better of the two directions that she heard."""
+        views = (follow_plan(log, sender, plan, self.keys, heard.shares > 0, end=0) for sender in SENDERS)
+        likenesses = [
+            compare(appraisal.symbols, estimate.position, appraisal.used)
+            for estimate, _, coverage in views
+            if coverage.any()
+        ]
+        return max(likenesses, key=lambda likeness: likeness.correlation, default=Likeness())

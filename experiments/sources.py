@@ -47,5 +47,11 @@ def reading_summary(trace: Trace, offsets: list[str]) -> dict[str, Any]:
     return asdict(trace.origin) | {"notes": [*trace.origin.notes, *offsets]}
 
 
+def reading_notes(reading: dict[str, Any]) -> list[str]:
+    """The sentences of a `reading_summary`: what was dropped, and what was noticed."""
+    lost = [f"Rows dropped that {own['why']} ({own['file']}): {own['rows']:,}." for own in reading["dropped"]]
+    return [*lost, *reading["notes"]]
+
+
 def _apart(rows: int) -> str:
     return f"{abs(rows):,} row{'s' * (abs(rows) > 1)} {'later' if rows > 0 else 'earlier'}"

@@ -5,16 +5,25 @@ and `agree`, which does what `reconcile`, `toeplitz_hash` and a confirmation do 
 the same `AliceEnd` and `BobEnd` over a link.
 """
 
-from .amplify import raw_bits, toeplitz_hash
-from .count import Count, Source, count_surprisal
-from .figures import Likeness
-from .ledger import Ledger
-from .offline import Agreement, Distilled, Quantized, agree, distill, quantize, reconcile
-from .protocol import AliceEnd, BobEnd, discuss
-from .quantizers import Gray, Levels, Quantizer, TwoThreshold, Uniform, at_thresholds
-from .reconciliation import Estimate
-from .reduction import Measurements, Reduced, reduce
-from .settings import KeySettings
+from typing import TYPE_CHECKING
+
+from .lazy import export_lazily
+
+if TYPE_CHECKING:
+    from .amplify import raw_bits, toeplitz_hash
+    from .count import Count, Source, count_surprisal
+    from .figures import Likeness
+    from .ledger import Ledger
+    from .offline import Agreement, Distilled, Quantized, agree, distill, quantize, reconcile
+    from .protocol import AliceEnd, BobEnd, discuss
+    from .quantizers import Gray, Levels, Quantizer, TwoThreshold, Uniform, at_thresholds
+    from .reconciliation import Estimate
+    from .reduction import Measurements, Reduced, reduce
+    from .settings import KeySettings
+else:
+    __getattr__ = export_lazily(
+        __name__, "ledger", "settings", "quantizers", "figures", "amplify", "count", "protocol", "offline"
+    )
 
 __all__ = [
     "Agreement",

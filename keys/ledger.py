@@ -1,6 +1,7 @@
 """The account of a key: every bit of entropy is either spent on a named item or is key."""
 
-from dataclasses import astuple, dataclass
+import operator
+from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class Ledger:
     key: int = 0
 
     def __add__(self, other: "Ledger") -> "Ledger":
-        return Ledger(*(mine + theirs for mine, theirs in zip(astuple(self), astuple(other), strict=True)))
+        return Ledger(*map(operator.add, vars(self).values(), vars(other).values()))
 
     @property
     def disclosed(self) -> float:

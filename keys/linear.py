@@ -28,34 +28,47 @@ def regress(target: Floats, terms: list[Term], fitted: Flags, cycle: int = 1) ->
             continue
         if len(rows) > _MOST_FITTED_ROWS // cycle:
             rows = np.sort(np.random.default_rng(0).choice(rows, _MOST_FITTED_ROWS // cycle, replace=False))
-        design = np.ones((len(terms) + 1, len(rows)))
-        for row, (series, lag) in zip(design, terms, strict=False):
-            _gather(series, lag, rows, row)
-        means = design[:-1].mean(axis=1)
-        design[:-1] -= means[:, None]
-        taps = _solve(design, target[rows])
-        errors = np.abs(target[rows] - taps @ design)
-        weights = 1 / np.sqrt(np.maximum(errors / (3.5 * np.median(errors) + 1e-9), 1))
-        taps = _solve(design * weights, target[rows] * weights)
+        design, means = np.ones((len(terms) + 1, len(rows))), np.empty(len(terms))
+        for k, (series, lag) in enumerate(terms):
+            means[k] = _gather_centred(series, lag, rows, design, k)
+        taps = _robust_taps(design, target[rows])
         forecast[phase::cycle] = taps[-1] - taps[:-1] @ means
         for tap, (series, lag) in zip(taps, terms, strict=False):
             _accumulate(series, lag, tap, phase, cycle, forecast)
     return forecast
 
 
-def _solve(design: Floats, target: Floats) -> Floats:
-    gram = design @ design.T
-    gram[np.diag_indices_from(gram)] = gram.diagonal() * (1 + 1e-11) + 1e-9
-    return np.asarray(np.linalg.solve(gram, design @ target))
+def _robust_taps(design: Floats, target: Floats) -> Floats:
+    gram, moments = design @ design.T, design @ target
+    errors = np.abs(target - _solve(gram, moments) @ design)
+    limit = 3.5 * np.partition(errors, len(errors) // 2)[len(errors) // 2] + 1e-9
+    far = np.flatnonzero(errors > limit)
+    # Only the outliers' weights change, so their surplus is taken off the sums.
+    outliers = design[:, far]
+    surplus = outliers * (1 - limit / errors[far])
+    if np.any(np.einsum("kn,kn->k", surplus, outliers) > 0.99 * gram.diagonal()):  # too little would be left
+        weighted = design / np.maximum(errors / limit, 1)
+        return _solve(weighted @ design.T, weighted @ target)
+    return _solve(gram - surplus @ outliers.T, moments - surplus @ target[far])
+
+
+def _solve(gram: Floats, moments: Floats) -> Floats:
+    return np.asarray(np.linalg.solve(gram + np.diag(gram.diagonal() * 1e-11 + 1e-9), moments))
 
 
 @kernel
-def _gather(series: Floats, lag: int, rows: Ints, into: Floats) -> None:
-    for i, row in enumerate(rows):
-        into[i] = series[min(max(row - lag, 0), len(series) - 1)]
+def _gather_centred(series: Floats, lag: int, rows: Ints, design: Floats, term: int) -> float:
+    """Fill a row of the design, and return the mean that was taken off it."""
+    into, total = design[term], 0.0
+    for i in range(len(rows)):
+        into[i] = series[np.uint64(min(max(rows[i] - lag, 0), len(series) - 1))]
+        total += into[i]
+    for i in range(len(rows)):
+        into[i] -= total / len(rows)
+    return total / len(rows)
 
 
 @kernel
 def _accumulate(series: Floats, lag: int, tap: float, phase: int, cycle: int, forecast: Floats) -> None:
     for row in range(phase, len(series), cycle):
-        forecast[row] += tap * series[min(max(row - lag, 0), len(series) - 1)]
+        forecast[np.uint64(row)] += tap * series[np.uint64(min(max(row - lag, 0), len(series) - 1))]

@@ -1,5 +1,7 @@
 """Fitting spectral lines. A sum of sinusoids, such as Jakes' model of fading, holds no fresh entropy."""
 
+from functools import lru_cache
+
 import numpy as np
 from scipy import fft, ndimage
 
@@ -50,17 +52,33 @@ def _fit(series: Floats, is_missing: Flags) -> Floats:
     return fitted
 
 
+def has_lines(series: Floats, is_missing: Flags) -> Flags:
+    """Whether `fit_lines` would find any in each row of (k, n), for n up to a segment."""
+    known = series[:, ~is_missing]
+    centred = (series - known.sum(axis=1, keepdims=True) / max(known.shape[1], 1)) * ~is_missing
+    return _survey(centred * _window(series.shape[1]))[0]
+
+
+@lru_cache(maxsize=4)
+def _window(count: int) -> Floats:
+    return np.hanning(count)
+
+
+def _survey(windowed: Floats) -> tuple[Flags, Floats]:
+    """For each row of (k, n): whether any bin stands out, and the floor of the spectrum, bin by bin."""
+    coarse = np.abs(fft.rfft(windowed, fft.next_fast_len(windowed.shape[1], real=True))) ** 2
+    blocks = np.array_split(coarse, max(1, coarse.shape[1] // _MEDIAN_BINS), axis=1)
+    # The lower quartile, since lines may fill many bins; and the largest nearby, since spectra slope.
+    quartiles = np.array([np.partition(b, b.shape[1] // 4)[:, b.shape[1] // 4] for b in blocks]).T
+    floors = 2.4 * ndimage.maximum_filter1d(quartiles, 3).repeat([b.shape[1] for b in blocks], axis=1)
+    return np.asarray((coarse[:, 3:] > _PROMINENCE * floors[:, 3:]).any(axis=1)), floors
+
+
 def _peaks(errors: Floats) -> Floats:
     """The frequencies of the lines, strongest first."""
-    count = len(errors)
-    size = fft.next_fast_len(count, real=True)
-    windowed = errors * np.hanning(count)
-    coarse = np.abs(fft.rfft(windowed, size)) ** 2
-    blocks = np.array_split(coarse, max(1, len(coarse) // _MEDIAN_BINS))
-    # The lower quartile, since lines may fill many bins; and the largest nearby, since spectra slope.
-    floors = ndimage.maximum_filter1d([2.4 * np.partition(b, len(b) // 4)[len(b) // 4] for b in blocks], 3)
-    floor = np.repeat(floors, [len(block) for block in blocks])
-    if not np.any(coarse[3:] > _PROMINENCE * floor[3:]):
+    size, windowed = fft.next_fast_len(len(errors), real=True), errors * _window(len(errors))
+    (stands_out,), (floor,) = _survey(windowed[None])
+    if not stands_out:
         return np.zeros(0)
     power = np.abs(fft.rfft(windowed, _PADDING * size)) ** 2
     height = np.maximum(

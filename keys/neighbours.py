@@ -1,25 +1,24 @@
 """Nearest-neighbour geometry: is one quantity a function of others, and how many are free?"""
 
 import numpy as np
-from scipy.spatial import KDTree
 
-from ..base import Floats
+from ..base import Floats, Ints
 
 _NEIGHBOURS = 16
 _MOST_REFERENCES = 8192
 _CHUNK = 2**14
+_FEWEST_TREE_PAIRS = 2**20  # fewer are compared sooner than the tree's library loads
 
 
 def local_forecast(inputs: Floats, target: Floats, rows: slice = slice(None)) -> Floats:
     """Predict `target[rows]` by a linear fit among the other rows whose `inputs` (n, k) are nearest."""
     stride = -(-len(inputs) // _MOST_REFERENCES)
     references, answers = inputs[::stride], target[::stride]
-    tree = KDTree(references)
     count = min(_NEIGHBOURS + 2 * inputs.shape[1], len(references) - 1)
     wanted = np.arange(len(inputs))[rows]
     forecasts = []
     for chunk in np.array_split(wanted, -(-len(wanted) // _CHUNK)):
-        _, nearest = tree.query(inputs[chunk], count + 1)
+        nearest = _nearest(references, inputs[chunk], count + 1)
         offsets = references[nearest] - inputs[chunk, None]
         design = np.concatenate([np.ones((*nearest.shape, 1)), offsets], axis=2)
         design[nearest * stride == chunk[:, None]] = 0  # a row does not predict itself
@@ -28,6 +27,19 @@ def local_forecast(inputs: Floats, target: Floats, rows: slice = slice(None)) ->
         gram += ridge[:, None, None] * np.diag([0.0] + [1.0] * inputs.shape[1])
         forecasts.append(np.linalg.solve(gram, design.transpose(0, 2, 1) @ answers[nearest, None])[:, 0, 0])
     return np.concatenate(forecasts)
+
+
+def _nearest(references: Floats, points: Floats, count: int) -> Ints:
+    """The rows of the references that are nearest to each point, in order: (points, count)."""
+    if len(references) * len(points) > _FEWEST_TREE_PAIRS:
+        from scipy.spatial import KDTree
+
+        return np.asarray(KDTree(references).query(points, count)[1])
+    squares = sum(
+        np.square(own[:, None] - theirs) for own, theirs in zip(points.T, references.T, strict=True)
+    )
+    nearest = np.argpartition(squares, count - 1)[:, :count]
+    return np.take_along_axis(nearest, np.take_along_axis(np.asarray(squares), nearest, 1).argsort(), 1)
 
 
 def intrinsic_dimension(points: Floats) -> int:
@@ -44,7 +56,9 @@ def intrinsic_dimension(points: Floats) -> int:
         return 1
 
     def growth(sample: Floats) -> Floats:
-        distances, _ = KDTree(sample).query(sample[:: -(-count // 512)], [rank + 1 for rank in ranks])
+        asked = sample[:: -(-count // 512)]
+        offsets = sample[_nearest(sample, asked, ranks[-1] + 1)[:, ranks]] - asked[:, None]
+        distances = np.linalg.norm(offsets, axis=2)
         return np.asarray(np.diff(np.log(distances + 1e-12 * sample.std()), axis=1).mean(axis=0))
 
     own = growth(points)

@@ -188,6 +188,10 @@ def agree(quantized: Quantized, count: Count) -> Agreement:
 
 def _hopeless(reduced: Reduced, probes: int) -> str | None:
     findings, rows = reduced.findings, reduced.usable
+    if findings.is_sinusoids and findings.copied_rows < probes / 2:
+        return reasons.SINUSOIDS
+    if findings.lost_eve:
+        return reasons.EVE_LOST.format(eve=findings.lost_eve)
     if rows.sum() < 8:
         if findings.rows_without_eve > probes / 2:
             return reasons.EVE_MISSING.format(share=findings.rows_without_eve / probes)

@@ -27,6 +27,14 @@ REPEATED = "nearly every row repeats an earlier one, as in a loop or a periodic 
 OUT_OF_STEP = (
     "Bob's rows are out of step: they match Alice's best {rows:+d} rows later; shift his column by that much"
 )
+SINUSOIDS = (
+    "the channel is a sum of steady sinusoids, as in Jakes' model of fading, so its past "
+    "gives its future; simulate fading with filtered noise"
+)
+EVE_LOST = (
+    "{eve}'s log follows Alice's, but drops or gains rows too often to be lined up, so what she knows cannot "
+    "be counted; join the logs by time or by probe number"
+)
 EVE_MISSING = (
     "a recorded Eve has no measurement for {share:.0%} of the probes, and those cannot be counted as secret "
     "from her; fix her log or her reception, or leave her out"

@@ -1,9 +1,11 @@
 """Small tools for time series, shared by the reduction and the count."""
 
-import numpy as np
-from scipy import fft, linalg, ndimage
+import math
 
-from ..base import Flags, Floats, Ints, kernel
+import numpy as np
+from scipy import fft, ndimage
+
+from ..base import Flags, Floats, Ints
 
 _DOMAIN_RANGE = 30.0  # nepers; it keeps exponentials finite
 _LOG_RAYLEIGH_STD = 1.283  # nepers, of the logarithm of an exponential variable
@@ -16,27 +18,26 @@ class Domain:
 
     def __init__(self, name: str, values: Floats) -> None:
         self.name = name
-        self._origin = (
-            min(float(np.nanmin(values)), 0.0) if name == "amplitude" else float(np.nanmean(values))
-        )
-        spread = float(np.nanstd(values)) or 1.0
-        self._rate = np.log(10) / 10 if name == "decibel" else _LOG_RAYLEIGH_STD / spread
+        known = np.asarray(values[~np.isnan(values)], float)
+        mean, spread = _moments(known)
+        self._origin = float(known.min(initial=0)) if name == "amplitude" else mean
+        self._rate = np.log(10) / 10 if name == "decibel" else _LOG_RAYLEIGH_STD / (spread or 1.0)
 
     def to_power(self, values: Floats) -> Floats:
         if self.name == "linear":
             return values
         if self.name == "amplitude":
             return np.asarray((values - self._origin) ** 2)
-        return np.asarray(
-            np.exp(np.clip((values - self._origin) * self._rate, -_DOMAIN_RANGE, _DOMAIN_RANGE))
-        )
+        return np.asarray(np.exp(((values - self._origin) * self._rate).clip(-_DOMAIN_RANGE, _DOMAIN_RANGE)))
 
     def from_power(self, power: Floats) -> Floats:
         if self.name == "linear":
             return power
         if self.name == "amplitude":
             return np.sqrt(np.maximum(power, 0)) + self._origin
-        return np.asarray(np.log(np.maximum(power, 1e-3 * power.std() + 1e-30)) / self._rate + self._origin)
+        return np.asarray(
+            np.log(np.maximum(power, 1e-3 * _moments(power)[1] + 1e-30)) / self._rate + self._origin
+        )
 
 
 def fill_forward(values: Floats) -> Floats:
@@ -61,8 +62,41 @@ def fill_between(values: Floats) -> Floats:
     return filled
 
 
+def fill_gaps(values: Floats, is_present: Flags) -> Floats:
+    """Replace the other rows of (n, columns) by a cubic through the two present rows on each side."""
+    if is_present.all():
+        return values
+    present, missing = np.flatnonzero(is_present), np.flatnonzero(~is_present)
+    if len(present) < 4:
+        return np.zeros(values.shape)
+    after = np.searchsorted(present, missing)
+    knots = present[np.clip(after - 2, 0, len(present) - 4)[:, None] + np.arange(4)]
+    wanted = np.clip(missing, present[0], present[-1])
+    cubic = np.zeros((len(missing), values.shape[1]))
+    for k in range(4):
+        others = np.delete(knots, k, axis=1)
+        weights = np.prod((wanted[:, None] - others) / (knots[:, k, None] - others), axis=1)
+        cubic += weights[:, None] * values[knots[:, k]]
+    # Across a long gap a cubic runs wild, so it is held near the values that it passes through.
+    low, high = values[knots].min(axis=1), values[knots].max(axis=1)
+    filled = values.copy()
+    filled[missing] = np.clip(cubic, 2 * low - high, 2 * high - low)
+    return filled
+
+
+def _moments(series: Floats) -> tuple[float, float]:
+    """The mean and the standard deviation of (n,), in a fraction of numpy's time for a short one."""
+    count = max(len(series), 1)
+    mean = float(np.add.reduce(series)) / count
+    centred = series - mean
+    return mean, math.sqrt(centred @ centred / count)
+
+
 def standardize(values: Floats, rows: Flags | Ints | slice = slice(None)) -> Floats:
     """Zero mean and unit variance down each column, as measured on `rows`. A constant one becomes zeros."""
+    if values.ndim == 1 and values.dtype == float:
+        mean, deviation = _moments(values[rows])
+        return (values - mean) / (deviation or 1.0)
     centred = values - values[rows].mean(axis=0)
     spread = centred[rows].std(axis=0)
     return np.asarray(centred / np.where(spread > 0, spread, 1))
@@ -70,8 +104,12 @@ def standardize(values: Floats, rows: Flags | Ints | slice = slice(None)) -> Flo
 
 def delayed(series: Floats, lag: int) -> Floats:
     """`series[t - lag]`, with the nearest end standing in beyond the ends."""
-    padded = np.pad(series, (max(lag, 0), max(-lag, 0)), "edge")
-    return padded[: len(series)] if lag >= 0 else padded[-lag:]
+    shifted, kept = np.empty_like(series), max(len(series) - abs(lag), 0)
+    if lag >= 0:
+        shifted[:lag], shifted[lag:] = series[0], series[:kept]
+    else:
+        shifted[:kept], shifted[kept:] = series[-lag:], series[-1]
+    return shifted
 
 
 def innovations(series: Floats) -> Floats:
@@ -80,7 +118,7 @@ def innovations(series: Floats) -> Floats:
     order = min(8, len(filled) // 4)
     covariance = np.array([filled[lag:] @ filled[: len(filled) - lag] for lag in range(order + 1)])
     covariance[0] = covariance[0] * 1.001 + 1e-9
-    taps = linalg.solve_toeplitz(covariance[:-1], covariance[1:])
+    taps = np.linalg.solve(covariance[np.abs(np.arange(order) - np.arange(order)[:, None])], covariance[1:])
     errors = np.convolve(filled, np.concatenate([[1], -taps]))[: len(filled)]
     errors[np.isnan(series)] = 0
     return standardize(np.clip(standardize(errors), -3, 3))
@@ -98,7 +136,7 @@ def changes(series: Floats, stride: int) -> Floats:
 
 
 class Correlator:
-    """Correlates series of one length at every lag, transforming each only once."""
+    """Correlates series of one length, along their last axis, at every lag. Each is transformed only once."""
 
     def __init__(self, length: int) -> None:
         self._size = fft.next_fast_len(2 * length, real=True)
@@ -109,14 +147,3 @@ class Correlator:
     def sums(self, later: Floats, earlier: Floats) -> Floats:
         """Element `lag` is the sum of `later[t] * earlier[t - lag]`. Negative lags index from the end."""
         return np.asarray(fft.irfft(later * earlier.conj(), self._size))
-
-
-@kernel
-def past_average(series: Floats, rate: float, start: float) -> Floats:
-    """An exponentially weighted average of the values strictly before each one."""
-    averages = np.empty(len(series))
-    average = start
-    for t in range(len(series)):
-        averages[t] = average
-        average += rate * (series[t] - average) + 1e-30  # which keeps clear of slow denormal numbers
-    return averages

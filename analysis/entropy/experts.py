@@ -7,8 +7,9 @@ import numpy as np
 from scipy import ndimage
 
 from ...base import Flags, Floats, Ints, kernel
+from ...keys.count.scoring import past_average
 from ...keys.linear import Term, regress
-from ...keys.series import Correlator, fill_forward, innovations, past_average
+from ...keys.series import Correlator, fill_forward, innovations
 from ..dbn.sequences import MISSING, fingerprints
 from ..dbn.smoothing import frequencies, shrink
 from ..series import Listener, Series

@@ -6,6 +6,7 @@ from statistics import fmean
 from typing import Any
 
 from ..grid import flattened
+from ..sources import reading_notes
 from ..summary import Summary
 
 _NOT_RESULTS = {
@@ -34,17 +35,8 @@ def figures_of(summary: Summary) -> dict[str, float]:
 
 
 def cautions_of(summary: Summary) -> list[str]:
-    unmet = [check for check in summary.get("assumptions", ()) if check["holds"] is False]
-    reading = summary.get("reading", {})
-    return [
-        *summary.get("cautions", ()),
-        *(f"Not met: {check['assumption']}: {check['found']}." for check in unmet),
-        *(
-            f"Dropped {lost['rows']:,} rows of {lost['file']}: {lost['why']}."
-            for lost in reading.get("dropped", ())
-        ),
-        *reading.get("notes", ()),
-    ]
+    notes = reading_notes(summary["reading"]) if "reading" in summary else []
+    return [*summary.get("cautions", ()), *notes]
 
 
 def _derived(summary: Summary) -> Iterator[tuple[str, Any]]:

@@ -11,9 +11,9 @@ import numpy as np
 
 from ...base import Flags, Floats, Ints
 from ..mixture import CATEGORIES, Examples, Network
-from ..series import delayed, past_average, standardize
+from ..series import delayed, standardize
 from .forecasts import EveOutlook, Outlook
-from .scoring import local_spread
+from .scoring import local_spread, past_average
 
 _MOST_DRAWS = 800_000
 _MOST_EXAMPLES = 200_000
@@ -58,7 +58,7 @@ def _examples(
         rival = eve.columns[0] + past_average(outlook.values - eve.columns[0], 0.05, 0.0)
         features = chain(features, _eve_features(outlook, eve, rival, scale))
     return Examples(
-        np.stack([np.arcsinh(feature, dtype=np.float32) for feature in features], axis=1),
+        np.arcsinh(np.array([feature.astype(np.float32) for feature in features]).T, order="C"),
         np.maximum(edge[np.maximum(np.arange(len(edge)) - 1, 0)], 0),
         np.stack([forecast, delayed(outlook.values, 1), rival, forecast], axis=1),
         scale,

@@ -13,19 +13,14 @@ _CYCLE_ROWS = 2**15
 
 def find_echoes(errors: Floats, beyond: int) -> list[list[tuple[int, int]]]:
     """For each column of (n, d), the `(column, lag)` pairs past `beyond` that it correlates with."""
-    count, components = errors.shape
-    correlator = Correlator(count)
-    spectra = [correlator.transform(np.clip(column, -3, 3)) for column in standardize(errors).T]
+    count, correlator = len(errors), Correlator(len(errors))
+    spectra = correlator.transform(standardize(errors).T.clip(-3, 3))
     echoes = []
     for later in spectra:
-        peaks = []
-        for column in range(components):
-            scores = np.abs(correlator.sums(later, spectra[column])[beyond + 1 : count]) / np.sqrt(count)
-            lags = np.flatnonzero(scores > _SIGNIFICANT)
-            peaks += [
-                (scores[lag], column, int(lag) + beyond + 1) for lag in lags[np.argsort(-scores[lags])[:8]]
-            ]
-        echoes.append([(column, lag) for _, column, lag in sorted(peaks, reverse=True)[:_MOST_ECHOES]])
+        scores = np.abs(correlator.sums(later, spectra)[:, beyond + 1 : count]) / count**0.5
+        columns, lags = np.nonzero(scores > _SIGNIFICANT)
+        strongest = np.argsort(-scores[columns, lags])[:_MOST_ECHOES]
+        echoes.append([(int(columns[peak]), int(lags[peak]) + beyond + 1) for peak in strongest])
     return echoes
 
 

@@ -4,10 +4,20 @@ import numpy as np
 
 from ...base import Flags, Floats, kernel
 from ..mixture import bin_surprisal
-from ..series import past_average
 
 _SMALLEST_SPREAD = 0.05  # in quantizer steps
 _SWITCH_PROBABILITY = 1e-3
+
+
+@kernel
+def past_average(series: Floats, rate: float, start: float) -> Floats:
+    """An exponentially weighted average of the values strictly before each one."""
+    averages = np.empty(len(series))
+    average = start
+    for t in range(len(series)):
+        averages[t] = average
+        average += rate * (series[t] - average) + 1e-30  # which keeps clear of slow denormal numbers
+    return averages
 
 
 def local_spread(errors: Floats, cycle: int, rate: float) -> Floats:

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ...base import Flags, Floats, kernel
-from ..lines import SEGMENT_ROWS, fit_lines
+from ..lines import SEGMENT_ROWS, fit_lines, has_lines
 from ..series import Domain
 
 _LONGEST_ORDER = 384
@@ -15,18 +15,16 @@ _PATIENCE = 96
 
 def spectral_forecasts(series: Floats, is_missing: Flags) -> list[Floats]:
     """Forecasts of (n,) from long stretches and from short ones, in the domain where they are best."""
-    head = slice(SEGMENT_ROWS)
-    domain = min(
-        (Domain(name, series) for name in Domain.NAMES),
-        key=lambda d: np.abs(
-            series[head] - _forecast(series[head], is_missing[head], d, SEGMENT_ROWS)
-        ).mean(),
-    )
-    spans = [SEGMENT_ROWS, 2048] if len(series) > _SHORT_ROWS else [SEGMENT_ROWS]
-    forecasts = [_forecast(series, is_missing, domain, span) for span in spans]
-    if len(series) <= _SHORT_ROWS and np.var(series - forecasts[0]) < 0.7 * np.var(series):
+    head, domains = slice(SEGMENT_ROWS), [Domain(name, series) for name in Domain.NAMES]
+    trials = {domain: _forecast(series[head], is_missing[head], domain, SEGMENT_ROWS) for domain in domains}
+    domain = min(trials, key=lambda domain: np.abs(series[head] - trials[domain]).sum())
+    is_whole = len(series) <= SEGMENT_ROWS
+    forecasts = [trials[domain] if is_whole else _forecast(series, is_missing, domain, SEGMENT_ROWS)]
+    if len(series) > _SHORT_ROWS:
+        forecasts.append(_forecast(series, is_missing, domain, 2048))
+    elif np.var(series - forecasts[0]) < 0.7 * np.var(series):
         forecasts.append(_prony_forecast(np.where(is_missing, forecasts[0], series), domain))
-    return forecasts + _line_forecasts(series, is_missing)
+    return forecasts + _line_forecasts(series, is_missing, domains)
 
 
 def _prony_forecast(series: Floats, domain: Domain) -> Floats:
@@ -42,31 +40,39 @@ def _prony_forecast(series: Floats, domain: Domain) -> Floats:
     return np.clip(domain.from_power(forecast), series.min(), series.max())
 
 
-def _line_forecasts(series: Floats, is_missing: Flags) -> list[Floats]:
+def _line_forecasts(series: Floats, is_missing: Flags, domains: list[Domain]) -> list[Floats]:
     def fit(domain: Domain, rows: slice) -> Floats:
         lines = fit_lines(domain.to_power(series[rows]), is_missing[rows])
         return np.clip(domain.from_power(lines), series.min(), series.max())
 
     head = slice(SEGMENT_ROWS)
-    fits = {domain: fit(domain, head) for domain in (Domain(name, series) for name in Domain.NAMES)}
+    powers = np.array([domain.to_power(series[head]) for domain in domains])
+    if len(series) <= SEGMENT_ROWS and not has_lines(powers, is_missing).any():
+        return []
+    fits = {domain: fit(domain, head) for domain in domains}
     best = min(fits, key=lambda domain: np.abs(series[head] - fits[domain]).mean())
     forecast = fits[best] if len(series) <= SEGMENT_ROWS else fit(best, slice(None))
     return [forecast] if np.var(series - forecast) < 0.9 * np.var(series) else []
 
 
 def _forecast(series: Floats, is_missing: Flags, domain: Domain, span: int) -> Floats:
-    pieces = -(-len(series) // span)
-    forecasts = []
-    for power, gaps in zip(
-        np.array_split(domain.to_power(series), pieces), np.array_split(is_missing, pieces), strict=True
-    ):
-        order = min(_LONGEST_ORDER if span == SEGMENT_ROWS else 64, len(power) // 4)
-        mean = power.mean()
-        for _ in range(_GAP_REFILLS if gaps.any() else 1):
-            forecast = power - _burg_errors(power - mean, order)
-            power = np.where(gaps, forecast, power)
-        forecasts.append(forecast)
-    return np.clip(domain.from_power(np.concatenate(forecasts)), series.min(), series.max())
+    forecast, pieces = np.array(domain.to_power(series)), -(-len(series) // span)
+    for piece in range(pieces):
+        rows = slice(piece * len(series) // pieces, (piece + 1) * len(series) // pieces)
+        order = min(_LONGEST_ORDER if span == SEGMENT_ROWS else 64, (rows.stop - rows.start) // 4)
+        forecast[rows] = _burg_forecast(forecast[rows], np.ascontiguousarray(is_missing[rows]), order)
+    return np.asarray(domain.from_power(forecast).clip(series.min(), series.max()))
+
+
+@kernel
+def _burg_forecast(power: Floats, is_missing: Flags, highest_order: int) -> Floats:
+    """Each round fills the gaps with the forecasts of the round before."""
+    mean = power.mean()
+    centred = power - mean
+    for _ in range(_GAP_REFILLS if is_missing.any() else 1):
+        forecast = centred - _burg_errors(centred, highest_order)
+        centred = np.where(is_missing, forecast, centred)
+    return np.asarray(forecast + mean)
 
 
 @kernel

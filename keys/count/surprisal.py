@@ -18,6 +18,7 @@ from .scoring import forecast_surprisals, switching_surprisal
 DECLARED_EVE = "declared"
 _STANDARD_ERRORS = 3
 _NETWORK_SYMBOLS = 200
+_SIGN_SHARE = 0.75  # of her worth, the most that falls on the values outside any guard band
 
 
 @dataclass(frozen=True)
@@ -53,10 +54,12 @@ class Count:
     """Scores the same panel on someone else's measurements, (rows, any)."""
     by_eve: Mapping[str, Floats] = field(default_factory=dict)
     """The surprisal to the declared Eve, and to each recorded one."""
+    kept_share: float = 1.0
+    """The share of Alice's values that her quantizer kept."""
 
     def declaring(self, correlation: float) -> "Count":
         """The same count against another declared Eve."""
-        declared = self.entropy - _declared_share(self.entropy, self.used, correlation)
+        declared = self.entropy - _declared_share(self.entropy, self.used, correlation, self.kept_share)
         by_eve = {**self.by_eve, DECLARED_EVE: declared}
         worst = min(by_eve, key=lambda name: by_eve[name][self.used].sum())
         return replace(self, surprisal=by_eve[worst], worst_eve=worst, by_eve=by_eve)
@@ -83,8 +86,9 @@ def count_surprisal(source: Source, settings: KeySettings) -> Count:
     own["switching"] = panel.switch(own)
     predictor = min(own, key=lambda name: panel.total(own[name]))
     entropy = own[predictor] * source.used
+    kept_share = float(source.levels.keep[~np.isnan(source.values)].mean())
     by_eve: dict[str, Floats] = {
-        DECLARED_EVE: entropy - _declared_share(entropy, source.used, settings.eve_correlation)
+        DECLARED_EVE: entropy - _declared_share(entropy, source.used, settings.eve_correlation, kept_share)
     }
     groups = dict(source.eves)
     if len(groups) > 1:
@@ -97,16 +101,22 @@ def count_surprisal(source: Source, settings: KeySettings) -> Count:
 
     by_eve |= {name: given(heard) for name, heard in groups.items()}
     worst = min(by_eve, key=lambda name: panel.total(by_eve[name]))
-    return Count(entropy, by_eve[worst], source.used, predictor, worst, settings.epsilon, given, by_eve)
+    return Count(
+        entropy, by_eve[worst], source.used, predictor, worst, settings.epsilon, given, by_eve, kept_share
+    )
 
 
-def _declared_share(entropy: Floats, used: Flags, correlation: float) -> Floats:
-    """A view at correlation r of a Gaussian innovation is worth `-log2(1 - r^2) / 2`, if it holds that."""
+def _declared_share(entropy: Floats, used: Flags, correlation: float, kept_share: float) -> Floats:
+    """A view at correlation r of a Gaussian innovation is worth `-log2(1 - r^2) / 2`, if it holds that.
+
+    A guard band keeps the values that she knows best, so nearly all of that worth may fall on those.
+    """
     if correlation == 1:
         return entropy
     nearby = ndimage.uniform_filter1d(entropy, 33, axis=0, mode="constant")
     nearby /= np.maximum(ndimage.uniform_filter1d(used.astype(float), 33, axis=0, mode="constant"), 1e-9)
-    return np.asarray(entropy * np.minimum(-math.log2(1 - correlation**2) / 2 / np.maximum(nearby, 1e-9), 1))
+    worth = -math.log2(1 - correlation**2) / 2 * max(_SIGN_SHARE / max(kept_share, 1e-9), 1)
+    return np.asarray(entropy * np.minimum(worth / np.maximum(nearby, 1e-9), 1))
 
 
 class _Panel:

@@ -8,7 +8,7 @@ from .bins import COMPONENTS, CUBIC, FLOOR, SLOPE
 BATCH = 32
 CATEGORIES = 128
 _OUTPUTS = 3 * COMPONENTS  # logits, then means, then log spreads
-_f = np.float32
+_f, _u = np.float32, np.uint64  # an unsigned index needs no check for counting from the end
 
 
 def count_parameters(features: int, hidden: int) -> int:
@@ -35,7 +35,7 @@ def _clip(value: np.float32, limit: float) -> np.float32:
 
 
 @kernel
-def _exp(exponent: np.float32) -> np.float32:
+def quick_exp(exponent: np.float32) -> np.float32:
     """To 0.1% within +-20. The library's is a call, which would stop a loop from vectorizing."""
     x = exponent * _f(1 / 64)
     power = _f(1) + x * (_f(1) + x * (_f(1 / 2) + x * (_f(1 / 6) + x * _f(1 / 24))))
@@ -60,13 +60,15 @@ def _forward(
     Those are weights, means in half scales from the anchors, and spreads in scales. Both are (any, BATCH).
     """
     hidden = len(first)
-    for lane, row in enumerate(rows):
+    inputs = units[hidden:]
+    for lane in range(BATCH):
+        row = _u(rows[lane])
         for i in range(features.shape[1]):
-            units[np.uint64(hidden + i), lane] = features[row, i]
+            inputs[i, lane] = features[row, i]
         for k in range(_OUTPUTS):
-            outputs[k, lane] = offsets[category[row], k]
-        units[-1, lane] = 1
-    np.dot(first, units[hidden:], units[:hidden])
+            outputs[k, lane] = offsets[_u(category[row]), k]
+    inputs[-1] = 1
+    np.dot(first, inputs, units[:hidden])
     for j in range(hidden):
         for lane in range(BATCH):
             units[j, lane] = max(units[j, lane], _f(0))
@@ -77,8 +79,8 @@ def _forward(
     totals = np.zeros(BATCH, np.float32)
     for k in range(COMPONENTS):
         for lane in range(BATCH):
-            outputs[k, lane] = _exp(_clip(outputs[k, lane], 20))
-            outputs[2 * COMPONENTS + k, lane] = _exp(_clip(outputs[2 * COMPONENTS + k, lane], 8))
+            outputs[k, lane] = quick_exp(_clip(outputs[k, lane], 20))
+            outputs[2 * COMPONENTS + k, lane] = quick_exp(_clip(outputs[2 * COMPONENTS + k, lane], 8))
             totals[lane] += outputs[k, lane]
     for k in range(COMPONENTS):
         for lane in range(BATCH):
@@ -106,7 +108,7 @@ def predict(
 
 @kernel
 def _share_and_density(z: np.float32, cubic: np.float32) -> tuple[np.float32, np.float32]:
-    share = _f(1) / (_f(1) + _exp(_clip(_f(-SLOPE) * z * (_f(1) + cubic * z * z), 20)))
+    share = _f(1) / (_f(1) + quick_exp(_clip(_f(-SLOPE) * z * (_f(1) + cubic * z * z), 20)))
     return share, share * (_f(1) - share) * _f(SLOPE) * (_f(1) + _f(3) * cubic * z * z)
 
 
@@ -148,12 +150,14 @@ def _score(outputs: Floats, lowers: Floats, uppers: Floats, slopes: Floats, edge
 @kernel
 def _adam_step(parameters: Floats, gradient: Floats, moments: Floats, rate: float, step: int) -> None:
     size = _f(rate * np.sqrt(1 - 0.99**step) / (1 - 0.9**step))
+    means, squares = moments[0], moments[1]
     for i in range(len(parameters)):
         slope = gradient[i] + _f(1e-12)  # which keeps idle moments from becoming denormal
-        moments[0, i] += _f(0.1) * (slope - moments[0, i])
-        moments[1, i] += _f(0.01) * (slope * slope - moments[1, i])
-        parameters[i] += size * moments[0, i] / (np.sqrt(moments[1, i]) + _f(0.5))
+        means[i] += _f(0.1) * (slope - means[i])
+        squares[i] += _f(0.01) * (slope * slope - squares[i])
         gradient[i] = 0
+    for i in range(len(parameters)):
+        parameters[i] += size * means[i] / (np.sqrt(squares[i]) + _f(0.5))
 
 
 @kernel
@@ -176,31 +180,40 @@ def train(
     units, outputs = np.zeros((last.shape[1], BATCH), np.float32), np.zeros((_OUTPUTS, BATCH), np.float32)
     lowers, uppers = np.zeros((COMPONENTS, BATCH), np.float32), np.zeros((COMPONENTS, BATCH), np.float32)
     slopes, edge_slopes = np.zeros_like(outputs), np.zeros((2, BATCH), np.float32)
-    steps = len(order) // BATCH
+    d_units = np.zeros_like(units)
+    # Without numbered bins, most parameters are idle, and lie at the end.
+    has_edges, steps = edge.max() >= 0, len(order) // BATCH
+    moving = (
+        parameters if has_edges else parameters[: first.size + last.size + _OUTPUTS * (category.max() + 1)]
+    )
     for step in range(steps):
         rows = order[step * BATCH : (step + 1) * BATCH]
         _forward(first, last, offsets, features, category, rows, units, outputs)
-        for lane, row in enumerate(rows):
-            lower, upper = bounds[row, 0], bounds[row, 1]
+        for lane in range(BATCH):
+            row = _u(rows[lane])
+            lower, upper, sharpness = bounds[row, 0], bounds[row, 1], 1 / scale[row]
             if edge[row] >= 0:
                 lower, upper = lower + shifts[edge[row]], upper + shifts[edge[row] + 1]
             for k in range(COMPONENTS):
-                lowers[k, lane] = (lower - anchors[row, k]) / scale[row]
-                uppers[k, lane] = (upper - anchors[row, k]) / scale[row]
+                lowers[k, lane] = (lower - anchors[row, k]) * sharpness
+                uppers[k, lane] = (upper - anchors[row, k]) * sharpness
         _score(outputs, lowers, uppers, slopes, edge_slopes)
 
-        for lane, row in enumerate(rows):
+        for lane in range(BATCH):
+            row = _u(rows[lane])
             for k in range(_OUTPUTS):
-                d_offsets[category[row], k] += slopes[k, lane]
+                d_offsets[_u(category[row]), k] += slopes[k, lane]
             if edge[row] >= 0:
                 d_shifts[edge[row]] += edge_slopes[0, lane] / scale[row]
                 d_shifts[edge[row] + 1] += edge_slopes[1, lane] / scale[row]
         np.dot(slopes, units.T, d_last)
-        d_units = np.dot(last.T, slopes)
+        np.dot(last.T, slopes, d_units)
         for j in range(hidden):
             for lane in range(BATCH):
                 d_units[j, lane] *= units[j, lane] > 0
         np.dot(d_units[:hidden], units[hidden:].T, d_first)
-        _adam_step(parameters, gradient, moments, rate * (1 - step / steps), step + 1)
-        for i in range(len(shifts)):  # numbered bins are one unit wide, so their edges never cross
+        _adam_step(moving, gradient, moments, rate * (1 - step / steps), step + 1)
+        for i in range(
+            len(shifts) * has_edges
+        ):  # numbered bins are one unit wide, so their edges never cross
             shifts[i] = _clip(shifts[i], 0.49)

@@ -1,6 +1,6 @@
 """What both ends derive from Alice's offer: the order of the symbols, and the size of each disclosure.
 
-A block is taken in stages: say every 16th row, then the rest of every fourth, then all the others. After
+A block is taken in stages: say every ninth row, then the rest of every third, then all the others. After
 each, Bob refits his model, and has nearer neighbours to lean on.
 """
 
@@ -14,7 +14,7 @@ import numpy as np
 from ...base import Bits, Flags, Ints
 from ..messages import Offer, ProtocolError, unpack
 
-_GROWTH = 4
+_GROWTH, _LARGE_GROWTH = 3, 4  # more stages teach Bob sooner, and fewer make longer codes
 _SMALLEST_STAGE = 200
 _LARGEST_STAGE = 2**16
 
@@ -48,12 +48,12 @@ class Layout:
     @property
     def tag_bits(self) -> int:
         """A false match costs the whole block (confirmation catches it), so larger blocks check harder."""
-        return max(22, self.symbol_count.bit_length() + 12)
+        return max(22, self.symbol_count.bit_length() + 10)
 
     @property
     def list_size(self) -> int:
-        """A longer list saves disclosure and costs time, which a small block can afford."""
-        return int(np.clip(2**23 // self.symbol_count, 8, 128))
+        """A longer list saves disclosure and costs time, which the first small blocks can afford."""
+        return int(np.clip(2**23 // self.symbol_count, 8, 128 if self.offer.is_training else 32))
 
     def tag(self, values: Bits) -> int:
         digest = hashlib.blake2b(self.offer.salt + values.tobytes(), digest_size=8).digest()
@@ -70,14 +70,15 @@ class Layout:
         """Flat indices into the block."""
         indices = np.flatnonzero(self.used)
         rows = indices // self.shape[1]
-        depth = 0
+        is_large = len(indices) > _LARGEST_STAGE // 2
+        depth, growth = 0, _LARGE_GROWTH if is_large else _GROWTH
         if self.offer.is_training or len(indices) > _LARGEST_STAGE:
-            while len(indices) // _GROWTH ** (depth + 1) >= _SMALLEST_STAGE:
+            while len(indices) // growth ** (depth + 1) >= _SMALLEST_STAGE:
                 depth += 1
         # Rows rank by the largest power of the growth that divides them, and then by their residue.
-        ranks = -sum(rows % _GROWTH**power == 0 for power in range(depth + 1)) * np.ones(len(rows))
-        if len(indices) > _LARGEST_STAGE // 2:
-            ranks += np.array([0, 0.2, 0.1, 0.3])[rows % 4]
+        ranks = -sum(rows % growth**power == 0 for power in range(depth + 1)) * np.ones(len(rows))
+        if is_large:
+            ranks += np.array([0, 0.2, 0.1, 0.3])[rows % growth]
         stages = []
         for rank in np.unique(ranks):
             stage = indices[ranks == rank]

@@ -16,6 +16,7 @@ from .context import FEATURES, HAS_NEIGHBOURS, LINEAR_FEATURES, Context
 from .layout import Layout
 
 _REMEMBERED = 60_000
+_DRAWS_AN_EXAMPLE = 10  # twice as many fit the noise of the first stages
 _MOST_DRAWS = 400_000
 
 
@@ -64,7 +65,7 @@ class ModelOfAlice:
             return
         examples, errors = Examples.join(self._examples), np.concatenate(self._errors)
         is_saturated = len(examples) - self._unlearned >= _REMEMBERED
-        draws = min(self._unlearned * (1 if is_saturated else 10), _MOST_DRAWS)
+        draws = min(self._unlearned * (1 if is_saturated else _DRAWS_AN_EXAMPLE), _MOST_DRAWS)
         examples, errors = examples[-_REMEMBERED:], errors[-_REMEMBERED:]
         self._examples, self._errors, self._unlearned = [examples], [errors], 0
         for kind in range(2):

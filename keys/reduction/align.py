@@ -7,11 +7,13 @@ from scipy import ndimage
 
 from ...base import Flags, Floats, Ints
 from ..linear import Term, regress
-from ..series import Correlator, changes, fill_between, standardize
-from .lags import SIGNIFICANT, Match, activity_lag, best_match
+from ..series import changes, fill_between, standardize
+from .lags import Matcher
 from .slips import track_lag
+from .wander import is_wandering
 
-_MOST_PAIRS = 256
+_FEWEST_STRIDES_A_SLIP = 25  # an oversampled slip is placed only roughly, which blurs her values near it
+_WATCHED_COLUMNS = 2  # one log wanders as a whole
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,8 @@ class Alignment:
     heard: Floats
     """(rows, 2e): Eve's columns in step with Alice, then the same with the distribution of Alice's."""
     largest_shift: int
+    is_lost: bool
+    """Her log resembles Alice's along a lag that changes too often to be followed."""
 
 
 class Aligner:
@@ -26,39 +30,27 @@ class Aligner:
 
     def __init__(self, alice: Floats, bob: Floats, stride: int) -> None:
         self._alice, self._bob, self._stride = alice, bob, stride
-        self._correlator = Correlator(len(alice))
-        self._changes = [changes(column, self._stride) for column in alice.T]
-        self._spectra = [self._correlator.transform(series) for series in self._changes]
+        self._matcher = Matcher(alice, stride)
 
     def align(self, heard: Floats) -> Alignment:
         aligned, matched, largest = np.empty(heard.shape), np.empty(heard.shape), 0
-        for index, (match, column) in enumerate(self.matches(heard)):
+        matches, slips = self._matcher.matches(heard), 0
+        for index, (match, column) in enumerate(matches):
             values = heard[:, index]
             alike = _with_distribution(match.sign * values, self._alice[:, column])
             lags, is_sure = self._lags_by_row(column, alike, match.lag)
             aligned[:, index] = np.where(is_sure, _shifted(values, lags), np.nan)
             matched[:, index] = np.where(is_sure, _shifted(alike, lags), np.nan)
             largest = max(largest, int(lags[np.abs(lags * is_sure).argmax()]), key=abs)
-        return Alignment(np.hstack([aligned, matched]), largest)
-
-    def matches(self, heard: Floats) -> list[tuple[Match, int]]:
-        """For each of Eve's columns, its one best lag and the column of Alice's that it resembles most."""
-        components, found = self._alice.shape[1], []
-        for index, values in enumerate(heard.T):
-            columns = (
-                range(components) if components * heard.shape[1] <= _MOST_PAIRS else [index % components]
-            )
-            spectrum = self._correlator.transform(changes(values, self._stride))
-            found.append(max((self._match(spectrum, column), column) for column in columns))
-        # A column that resembles none of Alice's is still in the same log as the others.
-        strength, lag, _ = max(found)[0]
-        if strength <= SIGNIFICANT:
-            lag = activity_lag(self._alice, heard, self._stride)
-        return [(m if m.strength > SIGNIFICANT else m._replace(lag=lag), column) for m, column in found]
-
-    def _match(self, spectrum: Floats, column: int) -> Match:
-        sums = self._correlator.sums(spectrum, self._spectra[column])
-        return best_match(sums, len(self._alice), self._stride, decisive=1.0)
+            slips = max(slips, int(np.abs(np.diff(lags)).clip(max=self._stride).sum()))
+        is_blurred = self._stride > 1 and slips * self._stride * _FEWEST_STRIDES_A_SLIP > len(heard)
+        watched = sorted(range(len(matches)), key=matches.__getitem__)[-_WATCHED_COLUMNS:]
+        is_lost = is_blurred or any(
+            is_wandering(self._alice[:, column], heard[:, index], aligned[:, index], self._stride)
+            for index in watched
+            for column in {matches[index][1], index % self._alice.shape[1]}
+        )
+        return Alignment(np.hstack([aligned, matched]), largest, is_lost)
 
     def _lags_by_row(self, column: int, eve: Floats, lag: int) -> tuple[Ints, Flags]:
         """One lag throughout, unless a slipping one tells more about Alice than it costs to describe."""
@@ -71,7 +63,7 @@ class Aligner:
         # An Eve as good as Bob is followed best by her values, and a weaker one by their changes.
         views = [
             (alice, eve, noise),
-            (self._changes[column], changes(eve, self._stride) + 0 * eve, 0.4 * self._stride),
+            (self._matcher.changes[column], changes(eve, self._stride) + 0 * eve, 0.4 * self._stride),
         ]
         paths = [track_lag(*view, start, self._stride) for view in views for start in {lag, 0}]
         paths = [path for path in paths if np.any(path != lag)]

@@ -11,7 +11,8 @@ import numpy as np
 from scipy import ndimage
 
 from ...base import Flags, Floats, Ints
-from .resample import HALF_WIDTH_ROWS, fill_gaps, lowpass_rows, share_present
+from ..series import fill_gaps
+from .resample import HALF_WIDTH_ROWS, lowpass_rows, share_present
 
 PLAN_BITS = 64
 """What a plan discloses: its period (10 bits), noise (9), length (5) and choice of orders (40)."""

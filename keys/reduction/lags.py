@@ -8,8 +8,9 @@ from scipy import ndimage
 from ...base import Floats
 from ..series import Correlator, changes, innovations, standardize
 
-SIGNIFICANT = 6.0  # standard errors
+_SIGNIFICANT = 6.0  # standard errors
 _MOST_COLUMNS = 4
+_MOST_PAIRS = 256
 _STRETCHES = 8
 _STRETCH_ROWS = (256, 2**14)  # independent ones: the fewest and the most
 _CALM_ROWS = 33
@@ -23,14 +24,42 @@ class Match(NamedTuple):
     sign: float
 
 
-def best_match(sums: Floats, rows: int, stride: int, decisive: float) -> Match:
+def _best_match(sums: Floats, rows: int, stride: int, decisive: float) -> Match:
     """From a `Correlator`'s sums. Another lag wins only if it is `decisive` times as strong as none."""
     scores = sums / np.sqrt(rows * stride)
     peak = int(np.abs(scores).argmax())
-    if abs(scores[peak]) < max(SIGNIFICANT, decisive * abs(scores[0]) + 2 / stride):
+    if abs(scores[peak]) < max(_SIGNIFICANT, decisive * abs(scores[0]) + 2 / stride):
         peak = 0
-    sign = -1.0 if scores[peak] < -SIGNIFICANT else 1.0
+    sign = -1.0 if scores[peak] < -_SIGNIFICANT else 1.0
     return Match(abs(float(scores[peak])), peak if peak < rows else peak - len(scores), sign)
+
+
+class Matcher:
+    """`alice` is (rows, d). Rows `stride` apart are about independent."""
+
+    def __init__(self, alice: Floats, stride: int) -> None:
+        self._alice, self._stride, self._correlator = alice, stride, Correlator(len(alice))
+        self.changes = [changes(column, stride) for column in alice.T]
+        self._spectra = [self._correlator.transform(series) for series in self.changes]
+
+    def matches(self, heard: Floats) -> list[tuple[Match, int]]:
+        """For each of Eve's columns, its one best lag and the column of Alice's that it resembles most."""
+        components, found = self._alice.shape[1], []
+        for index, values in enumerate(heard.T):
+            columns = (
+                range(components) if components * heard.shape[1] <= _MOST_PAIRS else [index % components]
+            )
+            spectrum = self._correlator.transform(changes(values, self._stride))
+            found.append(max((self._match(spectrum, column), column) for column in columns))
+        # A column that resembles none of Alice's is still in the same log as the others.
+        strength, lag, _ = max(found)[0]
+        if strength <= _SIGNIFICANT:
+            lag = _activity_lag(self._alice, heard, self._stride)
+        return [(m if m.strength > _SIGNIFICANT else m._replace(lag=lag), column) for m, column in found]
+
+    def _match(self, spectrum: Floats, column: int) -> Match:
+        sums = self._correlator.sums(spectrum, self._spectra[column])
+        return _best_match(sums, len(self._alice), self._stride, decisive=1.0)
 
 
 def bob_lags(alice: Floats, bob: Floats, stride: int) -> list[int]:
@@ -54,11 +83,11 @@ def _lag(alice: Floats, bob: Floats, stride: int, decisive: float) -> int:
     correlator, matches = Correlator(len(alice)), []
     for own, theirs in zip(_some_columns(alice), _some_columns(bob), strict=True):
         sums = correlator.sums(*(correlator.transform(changes(end, stride)) for end in (theirs, own)))
-        matches.append(best_match(sums, len(alice), stride, decisive))
+        matches.append(_best_match(sums, len(alice), stride, decisive))
     return max(matches).lag
 
 
-def activity_lag(alice: Floats, eve: Floats, stride: int) -> int:
+def _activity_lag(alice: Floats, eve: Floats, stride: int) -> int:
     """The lag of an Eve whose channel is her own, but is stirred at the same moments as Alice's.
 
     Each half of the rows must show it, since two rare spikes can meet at any lag.
@@ -71,7 +100,7 @@ def activity_lag(alice: Floats, eve: Floats, stride: int) -> int:
     ) / np.sqrt(half * stride)
     both = scores.sum(axis=0) / np.sqrt(2)
     peak = int(both.argmax())
-    is_clear = both[peak] > max(SIGNIFICANT, both[reach] + 3) and scores[:, peak].min() > SIGNIFICANT / 3
+    is_clear = both[peak] > max(_SIGNIFICANT, both[reach] + 3) and scores[:, peak].min() > _SIGNIFICANT / 3
     return int(lags[peak]) if is_clear else 0
 
 

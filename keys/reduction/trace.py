@@ -1,6 +1,6 @@
 """Reducing a recorded trace, of which nothing is known beforehand."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,33 +8,19 @@ from scipy import linalg
 
 from ...base import Flags, Floats
 from ..lines import fit_lines
-from ..series import standardize
+from ..series import fill_gaps, standardize
 from .align import Aligner
-from .bandwidth import Cliff, as_power, find_cliff
+from .bandwidth import Cliff, as_power
 from .components import WEAKEST_CORRELATION, choose_columns, count_freedom, find_basis, needs_basis
 from .copies import is_copy, is_replay
 from .lags import bob_lags
 from .measurements import Measurements, is_complete, tame
-from .resample import HALF_WIDTH_ROWS, fill_gaps, lowpass_rows, share_present
+from .offsets import Findings, cliff_and_stride, summarize_offsets
+from .paths import is_sum_of_sinusoids
+from .resample import HALF_WIDTH_ROWS, lowpass_rows, share_present
 
 _FEWEST_USABLE = 32
 _CHOICE_BITS = 16  # the rate of rows and the domain
-
-
-@dataclass(frozen=True)
-class Findings:
-    """What the reduction noticed."""
-
-    copied_rows: int = 0
-    rows_without_eve: int = 0
-    """Paired rows that are left out because a recorded Eve has no value for them."""
-    eve_shift_rows: int = 0
-    """How far Eve's rows were moved to line up with Alice's. Positive if hers came later."""
-    bob_shift_rows: int = 0
-    """How far Bob's rows seem to be out of step. They are not moved."""
-    bob_slips: bool = False
-    """That distance changes along the trace, so no one shift mends it."""
-    probes_per_row: float = 1.0
 
 
 @dataclass(frozen=True)
@@ -60,7 +46,8 @@ def reduce(measurements: Measurements) -> Reduced:
     if is_paired.sum() < _FEWEST_USABLE:
         return Reduced(alice, bob, {}, np.zeros_like(copies), 0, Findings(int(copies.sum())))
 
-    cliff, stride = _cliff_and_stride(alice, bob, is_paired)
+    cliff, stride = cliff_and_stride(alice, bob, is_paired)
+    is_measured = is_paired.copy()
     copies |= is_paired & is_replay(alice[:, 0], stride)
     if grid.eves:  # she heard the replay too, and so knows the original better than her one row shows
         copies |= is_paired & is_replay(alice[::-1, 0], stride)[::-1]
@@ -70,11 +57,15 @@ def reduce(measurements: Measurements) -> Reduced:
     eves = {name: alignment.heard for name, alignment in alignments.items()}
     usable = np.logical_and.reduce([is_paired, *map(is_complete, eves.values())])
     findings = replace(
-        _offsets(bob_lags(alice, bob, stride), [a.largest_shift for a in alignments.values()]),
+        summarize_offsets(bob_lags(alice, bob, stride), [a.largest_shift for a in alignments.values()]),
         copied_rows=int(copies.sum()),
         rows_without_eve=int((is_paired & ~usable).sum()),
+        lost_eve=next((name for name, alignment in alignments.items() if alignment.is_lost), None),
+        is_sinusoids=is_sum_of_sinusoids(
+            alice, is_measured, 1 / cliff.edge if cliff else 1, has_replay=copies.mean() > 0.05
+        ),
     )
-    if usable.sum() < _FEWEST_USABLE:
+    if usable.sum() < _FEWEST_USABLE or findings.lost_eve or findings.is_sinusoids:
         return Reduced(alice, bob, eves, np.zeros_like(usable), 0, findings)
 
     # Bob loses the rows that Eve lacks, so that he is never better informed than she is.
@@ -86,32 +77,6 @@ def reduce(measurements: Measurements) -> Reduced:
     return (
         _select_components(reduced, freedom) if alice.shape[1] > 1 and reduced.usable.sum() >= 8 else reduced
     )
-
-
-def find_offsets(stretches: Iterable[Measurements]) -> Findings:
-    """Only the shifts of Bob and Eve, which some stretches of a long trace show as well as all of it."""
-    of_bob, of_eves = [], []
-    for grid in map(Measurements.on_grid, stretches):
-        alice, bob = tame(grid.alice), tame(grid.bob)
-        _, stride = _cliff_and_stride(alice, bob, grid.is_paired)
-        of_bob += bob_lags(alice, bob, stride)
-        for heard in grid.eves.values():
-            of_eves += [match.lag for match, _ in Aligner(alice, bob, stride).matches(tame(heard))]
-    return _offsets(of_bob, of_eves)
-
-
-def _offsets(of_bob: list[int], of_eves: list[int]) -> Findings:
-    return Findings(
-        eve_shift_rows=max(of_eves, key=abs, default=0),
-        bob_shift_rows=max(of_bob, key=abs, default=0),
-        bob_slips=len(set(of_bob)) > 1,
-    )
-
-
-def _cliff_and_stride(alice: Floats, bob: Floats, is_paired: Flags) -> tuple[Cliff | None, int]:
-    """Rows a stride apart are about independent."""
-    cliff = find_cliff(fill_gaps(alice, is_paired), fill_gaps(bob, is_paired))
-    return cliff, max(1, round(0.5 / cliff.edge)) if cliff else 1
 
 
 def _decimate(reduced: Reduced, cliff: Cliff) -> Reduced:

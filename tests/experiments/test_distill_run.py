@@ -42,6 +42,17 @@ def office(tmp_path_factory):
     return folder
 
 
+def test_eves_likeness_is_about_that_of_the_live_run(office, tmp_path):
+    live, again = (
+        json.loads((office / "summary.json").read_text()),
+        distill_trace(office, out=tmp_path / "key"),
+    )
+    assert again["eves"].keys() == live["eves"].keys() != set()
+    for name, likeness in again["eves"].items():
+        assert likeness["correlation"] == pytest.approx(live["eves"][name]["correlation"], abs=0.15)
+        assert likeness["bit_disagreement"] > 2 * again["bob"]["bit_disagreement"]
+
+
 @pytest.mark.parametrize("channel", CHANNELS)
 def test_a_run_gives_about_its_live_key_and_never_more_than_the_channel_holds(channel, office, tmp_path):
     folder = office if channel == "office" else tmp_path / "run"

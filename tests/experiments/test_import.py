@@ -1,6 +1,8 @@
 import json
 import re
 import shlex
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -174,3 +176,19 @@ def test_a_name_in_a_format_that_export_lacks_does_not_become_a_folder(tmp_path,
     assert main(["export", str(tmp_path / "a.csv"), "--out", str(tmp_path / "a.XLSX")]) == 2
     assert "writes no .xlsx file" in capsys.readouterr().err
     assert not (tmp_path / "a.XLSX").exists()
+
+
+def test_importing_a_table_does_not_wait_for_numba(rng, tmp_path):
+    np.savetxt(
+        table := tmp_path / "trace.csv",
+        rng.normal(size=(500, 3)),
+        "%.3f",
+        ",",
+        header="alice,bob,eve",
+        comments="",
+    )
+    script = (
+        "import sys; from plsbench.console import main; main(sys.argv[1:]); sys.exit('numba' in sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", script, "import", table, "--out", tmp_path / "out"], check=True)
+    assert (tmp_path / "out" / "summary.json").exists()

@@ -3,7 +3,8 @@ import pytest
 
 from plsbench.keys.neighbours import intrinsic_dimension
 from plsbench.keys.reduction import count_taps, measure_doppler
-from plsbench.keys.reduction.resample import fill_gaps, lowpass_rows
+from plsbench.keys.reduction.resample import lowpass_rows
+from plsbench.keys.series import fill_gaps
 
 from sources import clarke, complex_noise
 

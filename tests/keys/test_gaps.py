@@ -3,7 +3,7 @@ import pytest
 
 from plsbench.base import InputError
 from plsbench.keys import AliceEnd, BobEnd, Estimate, KeySettings, Ledger, Source, Uniform, discuss, distill
-from plsbench.keys.count.gaps import feature_surprisal, view_surprisal
+from plsbench.keys.count.gaps import view_surprisal
 from plsbench.keys.quantizers import quantize_columns
 from plsbench.keys.ris_threat import RisThreat
 
@@ -43,22 +43,6 @@ def test_an_eve_who_knows_when_her_view_is_good_is_counted_so(rng):
     levels = quantize_columns(Uniform(1), values, np.ones(1))
     bits = view_surprisal(Source(values, levels, levels.keep), view, doubt)
     assert bits.mean() == pytest.approx(np.log2(2 * np.pi * np.e * 32) / 2, abs=0.02)
-
-
-@pytest.mark.parametrize(("merged", "expected"), [(1, 6), (4, 4), (10**6, 0)])
-def test_a_feature_loses_the_bits_of_the_values_that_it_merges(merged, expected, rng):
-    values = rng.integers(1000, 2000, 5000)[:, None]
-
-    def is_same(rows, steps):
-        return (values[rows] + steps) // merged == values[rows] // merged
-
-    assert feature_surprisal(np.full(5000, 6.0), is_same, rng).mean() == pytest.approx(expected, abs=0.1)
-
-
-def test_no_feature_holds_more_than_its_values(rng):
-    bits = rng.exponential(3, 2000)
-    left = feature_surprisal(bits, lambda rows, steps: np.zeros((1, len(steps)), bool), rng)
-    assert left.sum() <= bits.sum() + 1e-6
 
 
 @pytest.mark.parametrize(("most_key_bits", "expected"), [(100, 96), (7, 0)])

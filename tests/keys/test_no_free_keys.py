@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from plsbench.keys import KeySettings, distill
+from plsbench.keys import KeySettings, Measurements, distill, reduce
 
 from sources import (
     amplitudes,
@@ -119,6 +119,58 @@ def test_a_few_sinusoids(paths, highest, snr_db, rng):
     assert bits(alice, bob) <= held
     assert bits(without(rng, alice, 0.1), bob) <= held
     assert bits(*decibels(amplitudes(rng, channel, snr_db))) <= held
+
+
+@pytest.mark.parametrize("unit", ["amplitude", "decibels", "power", "lost rows"])
+@pytest.mark.parametrize(
+    ("paths", "doppler", "rows"),
+    [(16, 0.01, ROWS), (16, 0.03, ROWS), (32, 0.03, ROWS), (32, 0.45, 3000), (100, 0.1, 60_000)],
+)
+def test_the_magnitude_of_many_sinusoids(paths, doppler, rows, unit, rng):
+    cycles = np.outer(np.arange(rows), doppler * np.cos(rng.uniform(0, np.pi, paths))) + rng.random(paths)
+    pair = amplitudes(rng, np.exp(2j * np.pi * cycles).sum(axis=1) / np.sqrt(paths), 40)
+    units = {
+        "decibels": decibels(pair),
+        "power": np.square(pair),
+        "lost rows": [without(rng, pair[0], 0.05), pair[1]],
+    }
+    result = distill(*units.get(unit, pair))
+    assert result.secret_bits == 0
+    assert result.findings.is_sinusoids
+
+
+@pytest.mark.parametrize("doppler", [0.01, 0.04, 0.15, 0.45])
+@pytest.mark.parametrize("line_of_sight", [0, 2])
+def test_filtered_noise_is_not_taken_for_sinusoids(doppler, line_of_sight, rng):
+    pair = amplitudes(rng, clarke(rng, 6000, doppler) + line_of_sight, 30)
+    assert not reduce(Measurements.of(*pair)).findings.is_sinusoids
+
+
+@pytest.mark.parametrize("share", [0.03, 0.1, 0.3])
+@pytest.mark.parametrize(
+    ("doppler", "eve_snr_db"), [(0.01, 30), (0.05, 30), (0.05, 12), (0.15, 15), (0.5, 30)]
+)
+def test_eve_drops_many_rows_unmarked(doppler, eve_snr_db, share, rng):
+    channel = clarke(rng, ROWS, doppler)
+    pair, eve = amplitudes(rng, channel, 30), amplitudes(rng, channel, eve_snr_db)[0]
+    result = distill(*pair, padded(eve[rng.random(ROWS) > share]))
+    assert result.secret_bits == 0
+    assert "join the logs" in result.reason or eve_snr_db == 30
+
+
+def test_alice_drops_many_rows_that_eve_has(rng):
+    channel = clarke(rng, ROWS, 0.05)
+    kept = np.flatnonzero(rng.random(ROWS) > 0.1)
+    pair, eve = amplitudes(rng, channel[kept], 30), amplitudes(rng, channel, 30)[0]
+    assert "join the logs" in distill(*pair, eve[: len(kept)]).reason
+
+
+@pytest.mark.parametrize("eve_snr_db", [-30, 0, 6, 15])
+@pytest.mark.parametrize("doppler", [0.01, 0.05, 0.5])
+def test_an_eve_at_a_steady_lag_is_not_taken_to_wander(doppler, eve_snr_db, rng):
+    channel = clarke(rng, 5000, doppler)
+    eve = np.roll(amplitudes(rng, channel, eve_snr_db)[0], 7)
+    assert not reduce(Measurements.of(*amplitudes(rng, channel, 30), eve)).findings.lost_eve
 
 
 @pytest.mark.parametrize("copies", [2, 4, 10, 100])

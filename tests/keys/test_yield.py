@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy import special
 
 from plsbench.base import InputError
 from plsbench.keys import (
@@ -73,6 +74,16 @@ def test_baselines_under_the_same_accounting(rng):
     assert signs.bit_disagreement == pytest.approx(np.arccos(1 / 1.01) / np.pi, rel=0.1)
 
 
+def test_a_guard_band_keeps_the_values_that_the_declared_eve_knows_best(rng):
+    alice, bob = gaussian_pair(rng, 30_000, 30)
+    eve = (0.6 * alice + 0.8 * rng.normal(size=len(alice)))[np.abs(alice) > 1.5]
+    # Her posterior for the sign of a value that she knows to be outside the band.
+    above, below = (special.ndtr((sign * 0.6 * eve - 1.5) / 0.8) for sign in (1, -1))
+    chance = above / (above + below)
+    held = (special.entr(chance) + special.entr(1 - chance)).sum() / np.log(2)
+    assert distill(alice, bob, quantizer=TwoThreshold(1.5)).secret_bits < held
+
+
 def test_stage_by_stage_with_a_quantizer_of_ones_own(rng):
     def thirds(values, noise):
         return at_thresholds(values, np.quantile(values, [1 / 3, 2 / 3]))
@@ -111,7 +122,7 @@ def test_bad_arrays_are_named(alice, bob, message):
 @pytest.mark.parametrize(
     ("name", "least", "estimate"),
     [
-        ("indoor-mobile", 1.25, 1.52),
+        ("indoor-mobile", 1.29, 1.52),
         ("outdoor-strong-eve", 0.6, 0.99),
         ("office-quiet", 0.066, 0.22),
         ("anechoic", 0, 0),
@@ -121,6 +132,8 @@ def test_measured_traces(name, least, estimate, measured):
     trace = read_trace(measured / "skyglow" / f"{name}.csv")
     result = distill(trace.alice, trace.bob, trace.eves, times=trace.time_s, settings=NO_EVE)
     assert least <= result.secret_bits / result.probes <= estimate
+    assert not result.findings.lost_eve
+    assert not result.findings.is_sinusoids
     assert result.findings.copied_rows < 0.02 * result.probes
     assert result.alice_key == result.bob_key
 
