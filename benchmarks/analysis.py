@@ -1,5 +1,7 @@
 """EM against hmmlearn and pyAgrum, the randomness tests against NIST's C, and the whole of `analyze`."""
 
+import os
+import subprocess
 import sys
 import tempfile
 import time
@@ -15,11 +17,19 @@ from plsbench.analysis import dbn
 from plsbench.analysis.randomness import run_tests
 from plsbench.studies.dbn_entropy.network import PROBES, simulate_network
 
-from timing import best_seconds, command
+from timing import best_seconds, command, row
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests" / "support"))
 from networks import random_network, unrolled
 
+FROM_PYTHON = """
+import sys, time
+from pathlib import Path
+from plsbench.experiments.analyze import analyze_trace
+started = time.perf_counter()
+analyze_trace(Path(sys.argv[1]), out=Path(sys.argv[1] + ".again"))
+print(time.perf_counter() - started)
+"""
 rng = np.random.default_rng(0)
 
 
@@ -49,9 +59,11 @@ def hmm_step():
                     best_seconds(lambda peer=peer, lengths=lengths: peer.fit(values, lengths), 1) / 4
                 )
     ours, fastest = our_step_seconds(network, levels), min(peers, key=peers.get)
-    print(
-        f"HMM EM step, 7 states, {len(values):,} probes: {1e3 * ours:.1f} ms; hmmlearn ({fastest}) "
-        f"{1e3 * peers[fastest]:.1f} ms: {peers[fastest] / ours:.1f} times"
+    row(
+        f"An HMM's EM step, 7 states and {len(values):,} probes",
+        f"{1e3 * ours:.1f} ms",
+        f"hmmlearn ({fastest}), {1e3 * peers[fastest]:.1f} ms",
+        f"{peers[fastest] / ours:.1f}",
     )
 
 
@@ -75,9 +87,11 @@ def dbn_step(folder, peer_chunks=12):
     theirs = (time.perf_counter() - started) / peer.EMnbrIterations() / peer_chunks * (PROBES // 5)
     for method, exact in (("propagation", False), ("exact", True)):
         ours = best_seconds(dbn.Learner(network, dbn.Sequences.of(levels), exact).step, 3)
-        print(
-            f"DBN EM step, 4 chains of 3 states, {PROBES // 5:,} chunks, {method}: {ours:.3f} s; pyAgrum "
-            f"{theirs:.0f} s: {theirs / ours:,.0f} times"
+        row(
+            f"A DBN's EM step ({method}), 4 chains and {PROBES // 5:,} chunks",
+            f"{ours:.3f} s",
+            f"pyAgrum, {theirs:.0f} s, scaled up from {peer_chunks} chunks",
+            f"{theirs / ours:,.0f}",
         )
 
 
@@ -98,11 +112,19 @@ def randomness():
             getattr(sp80022suite, name)(*[sizes[name]] if name in sizes else [], bits.tobytes())
 
     ours, theirs = best_seconds(lambda: run_tests(bits)), best_seconds(nists, 1)
-    print(f"SP 800-22, a million bits: {ours:.3f} s; NIST's C {theirs:.2f} s: {theirs / ours:.1f} times")
+    row(
+        "SP 800-22 on a million bits",
+        f"{1e3 * ours:.0f} ms",
+        f"NIST's C, {1e3 * theirs:.0f} ms",
+        f"{theirs / ours:.1f}",
+    )
 
 
 def whole_analysis(folder, probes, eves):
-    """The ends agree well, so that every key length is really reconciled."""
+    """The ends agree well, so that every key length is really reconciled.
+
+    The command and the call from Python run at the same time, on a core each.
+    """
     trace, table = simulate_network(rng, probes, eves, bob_correlation=0.995), folder / f"{probes}-{eves}.csv"
     header = ["alice", "bob", *(f"{eve}_from_{end}" for eve in trace.eves for end in ("bob", "alice"))]
     np.savetxt(
@@ -113,18 +135,22 @@ def whole_analysis(folder, probes, eves):
         header=",".join(header),
         comments="",
     )
-    _, seconds, megabytes = command("analyze", table, "--out", table.with_suffix(""))
-    print(f"analyze, {probes:,} probes, {eves} Eves: {seconds:.1f} s, {megabytes:,.0f} MB", flush=True)
+    with subprocess.Popen([sys.executable, "-c", FROM_PYTHON, table], stdout=subprocess.PIPE) as call:
+        _, seconds, megabytes = command("analyze", table, "--out", table.with_suffix(""))
+        times = f"{seconds:.1f} s, and {float(call.stdout.read()):.1f} s from Python"
+    row(f"`analyze`, {probes:,} probes and {eves} Eves", times, f"{megabytes:,.0f} MB")
 
 
 if __name__ == "__main__":
+    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
     with tempfile.TemporaryDirectory() as scratch:
+        row("What", "plsbench", "Peer", "Ratio")
         with threadpool_limits(1):
             hmm_step()
             dbn_step(Path(scratch))
             randomness()
-        sizes = [(PROBES // 10, 5), (PROBES, 5)] + [(PROBES, 20), (10 * PROBES, 5)] * (
-            "--scaling" in sys.argv
-        )
-        for size in sizes:
-            whole_analysis(Path(scratch), *size)
+        row("What", "Time", "Memory")
+        for probes in (PROBES // 10, PROBES, 10 * PROBES):
+            whole_analysis(Path(scratch), probes, 5)
+        if "--many-eves" in sys.argv:
+            whole_analysis(Path(scratch), PROBES, 20)

@@ -1,4 +1,4 @@
-"""Importing a long table beside pyarrow reading it, and exporting it again. Each is a whole process."""
+"""Importing a long table beside pyarrow reading it, and exporting it again. A row a line."""
 
 import os
 import shutil
@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import csv
 
-from timing import PLSBENCH
+from timing import PLSBENCH, row
 
 REPEATS = 3
 # Arrow sizes its pool of threads by this.
@@ -23,9 +23,9 @@ from pathlib import Path
 from pyarrow import csv
 from plsbench.experiments.importing import import_files
 table, out = Path(sys.argv[1]), Path(sys.argv[2], "loaded")
-ours = min(timeit.repeat(lambda: import_files(table, out=out), lambda: shutil.rmtree(out, True), number=1))
-theirs = min(timeit.repeat(lambda: csv.read_csv(table), number=1))
-print(f"from Python, once loaded: {ours:.2f} s; pyarrow {theirs:.2f} s: {ours / theirs:.2f}x the time")
+def best(function):
+    return min(timeit.repeat(function, lambda: shutil.rmtree(out, True), repeat=3, number=1))
+print(best(lambda: import_files(table, out=out)), best(lambda: csv.read_csv(table)))
 """
 PYARROW = """
 import sys
@@ -55,7 +55,7 @@ def with_decimal_commas(source, target):
 
 
 def best(line, out=None):
-    """The least wall-clock seconds, CPU seconds and peak megabytes."""
+    """Of a whole process: the least wall-clock seconds and peak megabytes."""
     runs = []
     for _ in range(REPEATS):
         if out:
@@ -64,39 +64,40 @@ def best(line, out=None):
         process = subprocess.Popen([*map(str, line)], stdout=subprocess.DEVNULL, env=ENVIRONMENT)
         _, status, usage = os.wait4(process.pid, 0)
         assert status == 0
-        runs.append((time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1e3))
+        runs.append((time.perf_counter() - started, usage.ru_maxrss / 1e3))
     return np.min(runs, axis=0)
 
 
 def show(label, ours, theirs=None):
-    beside = "" if theirs is None else f"; pyarrow {theirs[0]:.2f} s, {theirs[1]:.2f} s, {theirs[2]:.0f} MB"
-    ratio = (
-        "" if theirs is None else f": {ours[0] / theirs[0]:.2f}x the time, {ours[1] / theirs[1]:.2f}x the CPU"
-    )
-    print(f"{label}: {ours[0]:.2f} s, {ours[1]:.2f} s of CPU, {ours[2]:.0f} MB{beside}{ratio}", flush=True)
+    beside = "" if theirs is None else f", or {ours[0] / theirs[0]:.2f} times pyarrow's {theirs[0]:.3g} s"
+    row(label, f"{ours[0]:.3g} s{beside}", f"{ours[1]:,.0f} MB" if len(ours) > 1 else "")
 
 
-def main():
+def main(sizes=(10**4, 10**6, 10**7)):
+    row("What", "Time", "Memory")
     with tempfile.TemporaryDirectory() as folder:
         table, european, imported, out = (
             Path(folder, name) for name in ("a.csv", "b.csv", "imported", "out")
         )
-        for rows in (10**4, 10**6, 10**7):
+        for rows in sizes:
             write_table(table, rows)
-            label = f"import {rows:,} rows ({table.stat().st_size / 1e6:.1f} MB)"
             ours = best([PLSBENCH, "import", table, "--out", imported], imported)
-            show(label, ours, best([sys.executable, "-c", PYARROW, table, ",", "."]))
-            if rows == 10**6:
-                for to in ("csv", "mat"):
-                    show(
-                        f"export them as {to}",
-                        best([PLSBENCH, "export", imported, "--to", to, "--out", out], out),
-                    )
-        subprocess.run([sys.executable, "-c", LOADED, table, folder], env=ENVIRONMENT, check=True)
+            show(
+                f"`import`, {rows:,} rows of 6 columns",
+                ours,
+                best([sys.executable, "-c", PYARROW, table, ",", "."]),
+            )
+            loaded = subprocess.check_output([sys.executable, "-c", LOADED, table, folder], env=ENVIRONMENT)
+            show("The same from Python, once loaded", *([float(seconds)] for seconds in loaded.split()))
+            for to in ("csv", "mat") if rows == sizes[1] else ():
+                show(
+                    f"`export` of those as {to}",
+                    best([PLSBENCH, "export", imported, "--to", to, "--out", out], out),
+                )
         with_decimal_commas(table, european)
         ours = best([PLSBENCH, "import", european, "--out", imported], imported)
         show(
-            "with semicolons and decimal commas",
+            "`import` of those with semicolons and decimal commas",
             ours,
             best([sys.executable, "-c", PYARROW, european, ";", ","]),
         )

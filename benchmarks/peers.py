@@ -13,7 +13,7 @@ from plsbench.keys.reconciliation import Discloser
 from plsbench.keys.reconciliation.beliefs import entropy_bits
 from plsbench.keys.reconciliation.bob import decode_plane
 
-from timing import best_seconds
+from timing import best_seconds, row
 
 LENGTH = 2**16
 BLOCKS = 16
@@ -78,27 +78,31 @@ def belief_propagation(bits, llrs, entropy, method):
     raise RuntimeError("the LDPC code never decoded")
 
 
-def reconciliation():
-    for spread in (0.7, 1.0):
+def reconciliation(spreads=(0.7, 1.0)):
+    row("Entropy, bits a bit", "plsbench", "`ldpc`", "Ratio")
+    for spread in spreads:
         bits, llrs = noisy_bits(spread)
         entropy = entropy_bits(llrs.ravel()) / bits.size
         disclosed, speed = polar(bits, llrs), bits.size / best_seconds(lambda: polar(bits, llrs), 3)  # noqa: B023
-        print(
-            f"reconciliation at entropy {entropy:.3f}: {speed / 1e6:.1f} Mbit/s, disclosing {disclosed:.3f}"
+        share, theirs = max(
+            (belief_propagation(bits, llrs, entropy, method) for method in ("product_sum", "minimum_sum")),
+            key=lambda result: result[1],
         )
-        for method in ("product_sum", "minimum_sum"):
-            share, theirs = belief_propagation(bits, llrs, entropy, method)
-            print(
-                f"  ldpc {method}: {theirs / 1e6:.2f} Mbit/s, disclosing {share:.3f}; {speed / theirs:.0f}x"
-            )
+        row(
+            f"{entropy:.3f}",
+            f"{speed / 1e6:.1f} Mbit/s, disclosing {disclosed:.3f}",
+            f"{theirs / 1e6:.2f} Mbit/s, disclosing {share:.3f}",
+            f"{speed / theirs:.0f}",
+        )
     channel = 18 * rng.normal(size=(2**18, 1))
     symbols = np.rint(channel + 1.8 * rng.normal(size=channel.shape)).astype(int)
     seconds = best_seconds(lambda: reconcile(symbols, Estimate(channel, np.array([1.8]))), 1)
-    print(f"reconcile() with Bob's model learned as it goes: {len(symbols) / seconds / 1e6:.2f} M symbols/s")
+    print(f"With Bob's model, `reconcile` takes {len(symbols) / seconds / 1e6:.2f} million symbols a second")
 
 
-def hashing():
-    for count in (10_000, 100_000, 1_000_000):
+def hashing(counts=(10_000, 100_000, 1_000_000)):
+    row("Bits", "plsbench", "`randextract`", "Ratio")
+    for count in counts:
         length = count // 2
         bits, seed = rng.integers(0, 2, count, np.uint8), rng.integers(0, 2, count + length - 1, np.uint8)
         extractor, their_bits, their_seed = (
@@ -108,11 +112,8 @@ def hashing():
         )
         assert np.array_equal(extractor.extract(their_bits, their_seed), toeplitz_hash(bits, seed, length))
         ours = best_seconds(lambda: toeplitz_hash(bits, seed, length))  # noqa: B023
-        theirs = best_seconds(lambda: extractor.extract(their_bits, their_seed))  # noqa: B023
-        print(
-            f"Toeplitz hash of {count:,} bits: {ours * 1e3:.2f} ms; "
-            f"randextract {theirs * 1e3:.2f} ms; {theirs / ours:.1f} times"
-        )
+        theirs = best_seconds(lambda: extractor.extract(their_bits, their_seed), 3)  # noqa: B023
+        row(f"{count:,}", f"{ours * 1e3:.3g} ms", f"{theirs * 1e3:.3g} ms", f"{theirs / ours:.1f}")
 
 
 if __name__ == "__main__":

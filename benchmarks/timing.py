@@ -34,3 +34,8 @@ def command(*arguments):
         time.perf_counter() - started,
         usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3),
     )
+
+
+def row(*cells):
+    """Print a row of a table in docs/benchmarks.md."""
+    print("| " + " | ".join(cells) + " |", flush=True)

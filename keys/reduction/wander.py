@@ -10,7 +10,7 @@ from scipy import special
 
 from ...base import Floats, kernel
 from ..mixture import quick_exp
-from ..series import changes
+from ..series import changes, delayed
 
 _STEPS_A_STRIDE = 3
 _WINDOW_STEPS = 768
@@ -20,6 +20,8 @@ _ALIGNED_CORRELATIONS = (0.3, 0.5, *_CORRELATIONS)
 _SLIPS = np.array(
     [[0.015, 0.015], [0.12, 0.01], [0.32, 0.01], [0.01, 0.2]], np.float32
 )  # a step: back, and forward
+_DRIFT_PIECES = 6
+_DRIFT_STEPS = 12  # to each side, within one stride
 _STRAY = 0.05  # the share of her values that match nothing, as beside a slip
 _DECISIVE_NEPERS = 14.0
 _f = np.float32
@@ -30,6 +32,8 @@ def is_wandering(alice: Floats, heard: Floats, aligned: Floats, stride: int) -> 
 
     All are (n,), with NaN for a missing value. Rows `stride` apart are about independent.
     """
+    if stride > 1 and _drift_nepers(alice, aligned, stride) > _DECISIVE_NEPERS:
+        return True
     hop = -(-stride // _STEPS_A_STRIDE)
     own, raw, lined_up = (_scores(series, stride)[::hop] for series in (alice, heard, aligned))
     spans = [np.flatnonzero(series) for series in (own, raw)]
@@ -55,6 +59,19 @@ def is_wandering(alice: Floats, heard: Floats, aligned: Floats, stride: int) -> 
         ):
             return True
     return False
+
+
+def _drift_nepers(alice: Floats, aligned: Floats, stride: int) -> float:
+    """What an oversampled Eve gains if each piece of her log may move by a part of a stride."""
+    own, heard = (changes(series, stride) * ~np.isnan(alice + aligned) for series in (alice, aligned))
+    starts = np.arange(_DRIFT_PIECES) * len(own) // _DRIFT_PIECES
+    own_energy, nepers = np.add.reduceat(own**2, starts), []
+    for lag in np.unique(np.linspace(-stride, stride, 2 * _DRIFT_STEPS + 1).astype(int)):
+        moved = delayed(heard, int(lag))
+        cross, energy = np.add.reduceat(own * moved, starts), np.add.reduceat(moved**2, starts)
+        nepers.append(-np.log(1.001 - cross**2 / (own_energy * energy + 1e-300)) / 2)
+    gain = np.max(nepers, axis=0).sum() - np.sum(nepers, axis=1).max()
+    return float(gain * len(own) / _DRIFT_PIECES / stride)
 
 
 def _either_sign(alice: Floats, eve: Floats, weight: float) -> list[float]:

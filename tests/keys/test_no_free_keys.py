@@ -158,6 +158,13 @@ def test_eve_drops_many_rows_unmarked(doppler, eve_snr_db, share, rng):
     assert "join the logs" in result.reason or eve_snr_db == 30
 
 
+@pytest.mark.parametrize("eve_snr_db", [12, 30])
+def test_eve_drifts_by_less_than_a_coherence_time(eve_snr_db, rng):
+    channel = clarke(rng, ROWS, 0.01)
+    pair, eve = amplitudes(rng, channel, 30), amplitudes(rng, channel, eve_snr_db)[0]
+    assert bits(*pair, padded(eve[rng.random(ROWS) > 0.002])) <= bits(*pair, eve)
+
+
 def test_alice_drops_many_rows_that_eve_has(rng):
     channel = clarke(rng, ROWS, 0.05)
     kept = np.flatnonzero(rng.random(ROWS) > 0.1)
