@@ -72,13 +72,13 @@ def fill_gaps(values: Floats, is_present: Flags) -> Floats:
     after = np.searchsorted(present, missing)
     knots = present[np.clip(after - 2, 0, len(present) - 4)[:, None] + np.arange(4)]
     wanted = np.clip(missing, present[0], present[-1])
-    cubic = np.zeros((len(missing), values.shape[1]))
-    for k in range(4):
-        others = np.delete(knots, k, axis=1)
-        weights = np.prod((wanted[:, None] - others) / (knots[:, k, None] - others), axis=1)
-        cubic += weights[:, None] * values[knots[:, k]]
+    # Lagrange's weights, (missing, 4), in which a knot's own factor is left out.
+    is_own, others = np.eye(4, dtype=bool), knots[:, None, :]
+    factors = np.where(is_own, 1, wanted[:, None, None] - others) / (knots[:, :, None] - others + is_own)
+    near = values[knots.T]
+    cubic = np.einsum("mk,kmc->mc", factors.prod(axis=2), near)
     # Across a long gap a cubic runs wild, so it is held near the values that it passes through.
-    low, high = values[knots].min(axis=1), values[knots].max(axis=1)
+    low, high = near.min(axis=0), near.max(axis=0)
     filled = values.copy()
     filled[missing] = np.clip(cubic, 2 * low - high, 2 * high - low)
     return filled

@@ -20,6 +20,7 @@ def past_average(series: Floats, rate: float, start: float) -> Floats:
     return averages
 
 
+@kernel
 def local_spread(errors: Floats, cycle: int, rate: float) -> Floats:
     """The standard deviation that the errors before each one suggest, in its own phase of the cycle."""
     spreads = np.empty(len(errors))
@@ -29,14 +30,23 @@ def local_spread(errors: Floats, cycle: int, rate: float) -> Floats:
     return 1.25 * spreads + 2 * _SMALLEST_SPREAD
 
 
+@kernel
+def _steady_spread(errors: Floats, fitted: Flags, cycle: int) -> Floats:
+    spreads = np.empty(len(errors))
+    for phase in range(cycle):
+        squares, count = 0.0, 0
+        for row in range(phase, len(errors), cycle):
+            squares, count = squares + errors[row] ** 2 * fitted[row], count + fitted[row]
+        spreads[phase::cycle] = max(np.sqrt(squares / max(count, 1)), _SMALLEST_SPREAD)
+    return spreads
+
+
 def forecast_surprisals(
     values: Floats, forecast: Floats, bounds: Floats, fitted: Flags, cycle: int
 ) -> tuple[Floats, Floats]:
     """Bits a row if the errors are Gaussian with one spread, and if they are logistic with a moving one."""
     errors = values - forecast
-    phases = np.arange(len(errors)) % cycle
-    variances = np.bincount(phases, errors**2 * fitted) / np.maximum(np.bincount(phases, fitted), 1)
-    steady = np.maximum(np.sqrt(variances), _SMALLEST_SPREAD)[phases]
+    steady = _steady_spread(errors, fitted, cycle)
     moving = 0.9 * local_spread(errors, cycle, 0.06)
     return bin_surprisal(bounds, forecast, steady, False), bin_surprisal(bounds, forecast, moving, True)
 

@@ -171,7 +171,7 @@ class _Panel:
         return np.stack([switching_surprisal(bits) for bits in members], axis=1).clip(min=0)
 
     def _score_column(self, column: int, outlook: Outlook, eve: EveOutlook | None) -> dict[str, Floats]:
-        bounds, fitted = np.ascontiguousarray(self._bounds[:, column]), self._fitted[:, column]
+        bounds, fitted = np.ascontiguousarray(self._bounds[:, column]), self._fitted[:, column].copy()
         scores = {}
         for name, forecast in ({"linear": eve.forecast} if eve else outlook.forecasts).items():
             steady, moving = forecast_surprisals(outlook.values, forecast, bounds, fitted, outlook.cycle)

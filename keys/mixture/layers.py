@@ -180,7 +180,7 @@ def train(
     units, outputs = np.zeros((last.shape[1], BATCH), np.float32), np.zeros((_OUTPUTS, BATCH), np.float32)
     lowers, uppers = np.zeros((COMPONENTS, BATCH), np.float32), np.zeros((COMPONENTS, BATCH), np.float32)
     slopes, edge_slopes = np.zeros_like(outputs), np.zeros((2, BATCH), np.float32)
-    d_units = np.zeros_like(units)
+    d_units, backward = np.zeros((hidden, BATCH), np.float32), np.zeros((hidden, _OUTPUTS), np.float32)
     # Without numbered bins, most parameters are idle, and lie at the end.
     has_edges, steps = edge.max() >= 0, len(order) // BATCH
     moving = (
@@ -207,11 +207,14 @@ def train(
                 d_shifts[edge[row]] += edge_slopes[0, lane] / scale[row]
                 d_shifts[edge[row] + 1] += edge_slopes[1, lane] / scale[row]
         np.dot(slopes, units.T, d_last)
-        np.dot(last.T, slopes, d_units)
+        for j in range(hidden):
+            for k in range(_OUTPUTS):
+                backward[j, k] = last[k, j]
+        np.dot(backward, slopes, d_units)
         for j in range(hidden):
             for lane in range(BATCH):
                 d_units[j, lane] *= units[j, lane] > 0
-        np.dot(d_units[:hidden], units[hidden:].T, d_first)
+        np.dot(d_units, units[hidden:].T, d_first)
         _adam_step(moving, gradient, moments, rate * (1 - step / steps), step + 1)
         for i in range(
             len(shifts) * has_edges

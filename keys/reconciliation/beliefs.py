@@ -62,7 +62,9 @@ def _plane_llrs(
             final = int(min(max(np.floor((mean + reach - low) / stride), 0), last))
             if is_logistic:  # its tails keep both values of the bit possible
                 first, final = max(first - 1, 0), min(final + 1, last)
-            if final - first > _MOST_CANDIDATES:
+            # Even and odd candidates share a wide component equally, if it is clear of the ends.
+            is_smooth = spread > stride * (2.0 if is_logistic else 1.2) and not len(shifts)
+            if final - first > _MOST_CANDIDATES or (is_smooth and first > 0 and final < last):
                 zeros, ones = zeros + weight / (2 * stride), ones + weight / (2 * stride)
                 continue
             for step in range(first, final + 1):

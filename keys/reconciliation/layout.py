@@ -7,7 +7,7 @@ each, Bob refits his model, and has nearer neighbours to lean on.
 import hashlib
 import math
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -53,7 +53,7 @@ class Layout:
     @property
     def list_size(self) -> int:
         """A longer list saves disclosure and costs time, which the first small blocks can afford."""
-        return int(np.clip(2**23 // self.symbol_count, 8, 128 if self.offer.is_training else 32))
+        return min(max(2**23 // self.symbol_count, 8), 128 if self.offer.is_training else 32)
 
     def tag(self, values: Bits) -> int:
         digest = hashlib.blake2b(self.offer.salt + values.tobytes(), digest_size=8).digest()
@@ -83,8 +83,13 @@ class Layout:
         for rank in np.unique(ranks):
             stage = indices[ranks == rank]
             stages += np.array_split(stage, -(-len(stage) // _LARGEST_STAGE))
-        # Shuffled, since the code assumes that weak bits are scattered. This generator's stream is frozen.
-        return [np.random.RandomState(0).permutation(stage) for stage in stages]
+        return [stage[_shuffle(len(stage))] for stage in stages]
+
+
+@lru_cache(maxsize=16)
+def _shuffle(length: int) -> Ints:
+    """The code assumes that weak bits are scattered. This generator's stream is frozen."""
+    return np.random.RandomState(0).permutation(length)
 
 
 def syndrome_unit(length: int) -> int:

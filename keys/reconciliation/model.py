@@ -17,6 +17,7 @@ from .layout import Layout
 
 _REMEMBERED = 60_000
 _DRAWS_AN_EXAMPLE = 10  # twice as many fit the noise of the first stages
+_FRESH_SHARE = 0.2  # fewer new examples are not worth a refit
 _MOST_DRAWS = 400_000
 
 
@@ -61,7 +62,7 @@ class ModelOfAlice:
         self._unlearned += len(examples)
 
     def refit(self) -> None:
-        if not self._unlearned:
+        if self._unlearned <= _FRESH_SHARE * sum(map(len, self._examples)):
             return
         examples, errors = Examples.join(self._examples), np.concatenate(self._errors)
         is_saturated = len(examples) - self._unlearned >= _REMEMBERED

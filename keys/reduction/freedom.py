@@ -56,7 +56,7 @@ def count_taps(csi: Complexes, period: float) -> int:
     """
     csi = csi[:: -(-len(csi) // _MOST_SNAPSHOTS)]
     hankel = sliding_window_view(csi, csi.shape[1] // 2 + 1, axis=1)
-    energies = np.square(np.linalg.svd(hankel, compute_uv=False)).mean(axis=0)
+    energies = _mean_energies(hankel)
     rows, columns = hankel.shape[1:]
     most = int(rows) // 2 + 2
     for taps in range(1, most):
@@ -71,5 +71,10 @@ def count_taps(csi: Complexes, period: float) -> int:
 @cache
 def _noise_energies(rows: int, columns: int) -> Floats:
     noise = np.random.default_rng(0).normal(size=(200, rows + columns - 1, 2)) @ [1, 1j]
-    singular_values = np.linalg.svd(sliding_window_view(noise, columns, axis=1), compute_uv=False)
-    return np.asarray(np.square(singular_values).mean(axis=0))
+    return _mean_energies(sliding_window_view(noise, columns, axis=1))
+
+
+def _mean_energies(matrices: Complexes) -> Floats:
+    """The mean squared singular values of (n, rows, columns), largest first, for rows <= columns."""
+    wide = matrices.astype(complex)
+    return np.asarray(np.linalg.eigvalsh(wide @ wide.conj().mT).mean(axis=0)[::-1])
