@@ -1,6 +1,6 @@
 """What both ends derive from Alice's offer: the order of the symbols, and the size of each disclosure.
 
-A block is taken in stages: say every ninth row, then the rest of every third, then all the others. After
+A block is taken in stages: say every 16th row, then the rest of every fourth, then all the others. After
 each, Bob refits his model, and has nearer neighbours to lean on.
 """
 
@@ -14,7 +14,9 @@ import numpy as np
 from ...base import Bits, Flags, Ints
 from ..messages import Offer, ProtocolError, unpack
 
-_GROWTH, _LARGE_GROWTH = 3, 4  # more stages teach Bob sooner, and fewer make longer codes
+_GROWTH = 4
+# Smaller steps give Bob nearer neighbours sooner. Fewer rows do not repay the tags, and more want long codes.
+_GENTLE_GROWTH, _GENTLE_ROWS = 3, range(2**14, 2**15)
 _SMALLEST_STAGE = 200
 _LARGEST_STAGE = 2**16
 
@@ -70,14 +72,13 @@ class Layout:
         """Flat indices into the block."""
         indices = np.flatnonzero(self.used)
         rows = indices // self.shape[1]
-        is_large = len(indices) > _LARGEST_STAGE // 2
-        depth, growth = 0, _LARGE_GROWTH if is_large else _GROWTH
+        depth, growth = 0, _GENTLE_GROWTH if len(indices) // self.shape[1] in _GENTLE_ROWS else _GROWTH
         if self.offer.is_training or len(indices) > _LARGEST_STAGE:
             while len(indices) // growth ** (depth + 1) >= _SMALLEST_STAGE:
                 depth += 1
         # Rows rank by the largest power of the growth that divides them, and then by their residue.
         ranks = -sum(rows % growth**power == 0 for power in range(depth + 1)) * np.ones(len(rows))
-        if is_large:
+        if len(indices) > _LARGEST_STAGE // 2:
             ranks += np.array([0, 0.2, 0.1, 0.3])[rows % growth]
         stages = []
         for rank in np.unique(ranks):
