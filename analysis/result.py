@@ -67,6 +67,10 @@ class Analysis:
             cautions.append("No Eve was recorded, so this is against one who knows only Alice's past.")
         if self.keys.ris:
             cautions.append("The min-entropy ignores the declared RIS attacker. Only the key allows for her.")
+        if findings.lost_eve:
+            cautions.append(f"{findings.lost_eve} could not be lined up, so the min-entropy is too high.")
+        if findings.is_sinusoids:
+            cautions.append("The min-entropy is too high: its guessers cannot follow a sum of sinusoids.")
         is_measured = self.series[0].alice >= 0
         gaps = {name: 1 - eve.presence[is_measured].mean() for name, eve in self.series[0].eves.items()}
         if lacking := [f"{name} lacks {share:.0%}" for name, share in gaps.items() if share >= 0.01]:

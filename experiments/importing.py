@@ -8,9 +8,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..base import Advance, Flags, InputError, ignore_progress
-from ..keys.reduction import Measurements, find_offsets
-from ..keys.reduction.measurements import FEWEST_ROWS
-from ..keys.series import standardize
 from ..traces import RunFolder, Trace, TraceSettings, read_iq, read_trace
 from ..traces.iq import is_iq
 from ..traces.stored import store_trace
@@ -61,6 +58,11 @@ def import_files(
 
 
 def _describe(trace: Trace, settings: TraceSettings) -> dict[str, Any]:
+    # These load while the other thread writes the trace.
+    from ..keys.reduction import Measurements, find_offsets
+    from ..keys.reduction.measurements import FEWEST_ROWS
+    from ..keys.series import standardize
+
     is_paired, order = trace.is_paired, trace.order
     stretches = [
         Measurements(

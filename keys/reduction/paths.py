@@ -85,7 +85,7 @@ def _count_paths(power: Floats, is_known: Flags, period: float) -> int:
         return 0
     amplitude = np.sqrt(power.clip(min=0) / power.clip(min=0).mean())
     most = min(int(rows * min(period, 2) / 10), _MOST_PATHS)
-    spaced = np.arange(0, len(amplitude), period).astype(int)
+    spaced = np.arange(0, len(amplitude) - 1, period).astype(int)
     series, is_scored = amplitude[spaced], is_known[spaced]
     forecast = regress(series, [Term(series, lag) for lag in range(1, 7)], is_scored)
     linear_miss = np.abs(series - forecast)[is_scored].mean()
@@ -167,8 +167,7 @@ def _refine(
         slopes = np.hstack([phasors.real, -phasors.imag, -ramp * (phasors * gains.astype(np.complex64)).imag])
         gram: Floats = (slopes.T @ slopes).astype(float)
         gram[np.diag_indices_from(gram)] = 1.01 * gram.diagonal() + 1e-6
-        real, imaginary, moves = np.linalg.solve(gram, (amplitude[times] - np.abs(channel)) @ slopes).reshape(
-            3, -1
-        )
+        misses = amplitude[times] - np.abs(channel)
+        real, imaginary, moves = np.linalg.solve(gram, misses @ slopes).reshape(3, -1)
         frequencies, gains = frequencies + moves.clip(-0.3, 0.3), gains + real + 1j * imaginary
     return frequencies, gains

@@ -17,9 +17,8 @@ _WINDOW_STEPS = 768
 _REACH_STEPS = 384
 _CORRELATIONS = (0.65, 0.9)
 _ALIGNED_CORRELATIONS = (0.3, 0.5, *_CORRELATIONS)
-_SLIPS = np.array(
-    [[0.015, 0.015], [0.12, 0.01], [0.32, 0.01], [0.01, 0.2]], np.float32
-)  # a step: back, and forward
+# The chances, in a step, that the lag falls and that it rises.
+_SLIPS = np.array([[0.015, 0.015], [0.12, 0.01], [0.32, 0.01], [0.01, 0.2]], np.float32)
 _DRIFT_PIECES = 6
 _DRIFT_STEPS = 12  # to each side, within one stride
 _STRAY = 0.05  # the share of her values that match nothing, as beside a slip
@@ -54,9 +53,8 @@ def is_wandering(alice: Floats, heard: Floats, aligned: Floats, stride: int) -> 
         needed = (1.3 * max(fixed, 0) + _DECISIVE_NEPERS) / max(share, 1e-9)
         opposite, free = _either_sign(own[rows], near, weight)
         # The other sign, and her log played backwards, show how much chance and shared calm explain.
-        if free > needed and free > needed + 2 * max(
-            opposite, *_either_sign(own[rows], near[::-1].copy(), weight)
-        ):
+        backwards = _either_sign(own[rows], near[::-1].copy(), weight)[1] if free > needed else 0
+        if free > needed + 2 * max(opposite, backwards, 0):
             return True
     return False
 
@@ -87,9 +85,8 @@ def _scores(series: Floats, stride: int) -> Floats:
     if stride == 1:
         is_present[1:] &= np.diff(series) != 0
     shares = (np.arange(64) + 0.5) / 64
-    knots = (
-        np.quantile(change[is_present][:: len(series) // 2**14 + 1], shares) if is_present.any() else shares
-    )
+    sample = change[is_present][:: len(series) // 2**14 + 1]
+    knots = np.quantile(sample, shares) if len(sample) else shares
     return np.asarray((np.interp(change, knots, special.ndtri(shares)) + 1e-6) * is_present, np.float32)
 
 
