@@ -55,12 +55,13 @@ class World:
     def __init__(self, scene: Scene) -> None:
         self._scene, self.channel = scene, scene.channel()
         # Each radio has its own stream, so the order in which they are served changes nothing.
-        self._rngs = {
+        rngs = {
             name: np.random.Generator(np.random.SFC64([scene.seed, 1, i]))
             for i, name in enumerate(scene.placements)
         }
+        self._losses = {name: rng.spawn(1)[0] for name, rng in rngs.items()}
         self.front_ends = {
-            n: FrontEnd(scene.air.front_end, scene.radio, rng) for n, rng in self._rngs.items()
+            n: FrontEnd(scene.air.front_end, scene.radio, rng) for n, rng in rngs.items()
         }
         self._steering = cache(self._tap_responses)
         # Each receiver's gain is set once, for Alice's and Bob's probes.
@@ -127,7 +128,7 @@ class World:
         counts = np.searchsorted(arrivals_s, starts_s + windows.shape[1] / rate_hz) - first
         rows = np.repeat(np.arange(len(windows)), counts)
         bursts = np.arange(len(rows)) - np.repeat(np.cumsum(counts) - counts - first, counts)
-        is_heard = (self._rngs[listener].random(len(arrivals_s)) >= self._scene.air.probe_loss)[bursts]
+        is_heard = (self._losses[listener].random(len(arrivals_s)) >= self._scene.air.probe_loss)[bursts]
         rows, bursts = rows[is_heard], bursts[is_heard]
         if not len(rows):
             return

@@ -1,5 +1,7 @@
 """The entry point. Each command imports what it needs when it runs, so that `--help` is quick."""
 
+import atexit
+import gc
 import sys
 import traceback
 from collections.abc import Sequence
@@ -17,6 +19,8 @@ from . import (
 )
 from .app import app
 
+_OBJECTS_A_COLLECTION = 50_000
+
 for _module in (
     key_commands,
     dashboard_commands,
@@ -32,6 +36,9 @@ for _module in (
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """The exit status is 0 if the command ran, even to "no key"; 2 for bad input; 1 for a failed run."""
+    if arguments is None:  # as a program: imports make many objects and no garbage, so collect seldom
+        gc.set_threshold(_OBJECTS_A_COLLECTION)
+        atexit.register(gc.freeze)
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     try:
         return int(app(arguments, exit_on_error=False, print_error=False) or 0)

@@ -6,7 +6,6 @@ from typing import Annotated, Any, Literal
 from cyclopts import Parameter
 
 from .app import Debug, Json, Out, Overrides, Seed, report, with_option
-from .loading import loading
 from .trace_options import AS_NAMED, TraceOptions
 
 
@@ -32,8 +31,7 @@ def distill(
     eve_correlation
         How well an unrecorded Eve is assumed to see the channel, from 0 to 1. By default 0.6.
     """
-    with loading():
-        from ..experiments.distill import distill_trace, load_key_settings
+    from ..experiments.distill import distill_trace, load_key_settings
 
     def lay_out(summary: dict[str, Any]) -> None:
         from .report import print_summary
@@ -65,10 +63,9 @@ def import_(
     others
         Bob's file, then each Eve's.
     """
-    with loading():
-        from ..experiments.importing import import_files
-        from .bar import progress_bar
-        from .trace_report import print_import
+    from ..experiments.importing import import_files
+    from .bar import progress_bar
+    from .trace_report import print_import
 
     with progress_bar() as advance:
         summary = import_files(file, *others, settings=options.settings(), out=out, advance=advance)
