@@ -33,7 +33,7 @@ class Fading:
         self._response = fft.fft(doppler_filter(spectrum), 2 * _FILTER_TAPS).astype(np.complex64)
         self._noise = self._draw(processes)
         self._samples = np.zeros((0, processes), np.complex64)
-        self._next, self._filtered = np.empty((_FILTER_TAPS, processes), np.complex64), 0
+        self._next, self._filtered = self._samples, 0
         self._first = -_FILTER_TAPS // 2  # so that the earliest times have a past to interpolate from
 
     def at(self, times_s: Floats) -> Complexes:
@@ -64,13 +64,17 @@ class Fading:
         while self._filtered <= processes * (
             1 - 2 * (self._first + len(self._samples) - needed) / _FILTER_TAPS
         ):
+            if not self._filtered:  # with room in front for what will be left of this one
+                self._next = np.empty((len(self._samples) + _FILTER_TAPS, processes), np.complex64)
             group = slice(self._filtered, self._filtered + _GROUP)
             earlier = self._noise[group]
             both = np.hstack([earlier, self._draw(len(earlier))])
             self._noise[group], self._filtered = both[:, _FILTER_TAPS:], group.stop
-            self._next[:, group] = fft.ifft(fft.fft(both) * self._response)[:, _FILTER_TAPS:].T
+            self._next[-_FILTER_TAPS:, group] = fft.ifft(fft.fft(both) * self._response)[:, _FILTER_TAPS:].T
             if self._filtered >= processes:
-                self._samples, self._filtered = np.concatenate([self._samples, self._next]), 0
+                whole = self._next[-_FILTER_TAPS - len(self._samples) :]
+                whole[:-_FILTER_TAPS] = self._samples
+                self._samples, self._filtered = whole, 0
 
 
 @kernel

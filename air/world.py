@@ -60,9 +60,7 @@ class World:
             for i, name in enumerate(scene.placements)
         }
         self._losses = {name: rng.spawn(1)[0] for name, rng in rngs.items()}
-        self.front_ends = {
-            n: FrontEnd(scene.air.front_end, scene.radio, rng) for n, rng in rngs.items()
-        }
+        self.front_ends = {n: FrontEnd(scene.air.front_end, scene.radio, rng) for n, rng in rngs.items()}
         self._steering = cache(self._tap_responses)
         # Each receiver's gain is set once, for Alice's and Bob's probes.
         self._loudest = {

@@ -8,6 +8,7 @@ import numpy as np
 from ..base import Complexes, Ints
 from ..radio import Radio, make_bursts, shift_carrier
 from ..radio.keystream import probe_secret
+from ..radio.uplink import public_bases
 from ..radio.whole_burst import burst_amplitudes
 from .guard import Verdicts
 from .guard.attacker import Forger, SoftwareEve
@@ -39,6 +40,8 @@ class Station:
         self._uplink = UplinkWatch(setup) if name == ALICE and setup.schedule.uplink else None
         self._forger = Forger(setup) if attack and not attack.software and name == setup.eves[0] else None
         self._software = SoftwareEve(setup) if attack and attack.software and name in SENDERS else None
+        if uplink := setup.schedule.uplink:  # they take longer to draw than a frame lasts
+            public_bases(range(1), uplink.pilot_length)
 
     def send(self, frame: Frame) -> None:
         """The probes, then the uplink pilots, which come after them in a live frame."""
