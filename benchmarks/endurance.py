@@ -63,7 +63,7 @@ def sensitivity():
 
 def faults():
     with tempfile.TemporaryDirectory() as folder:
-        summary, dealt, memory_mb = soak(Path(folder), probes=10**6, fault_every_s=5, seed=1)
+        summary, dealt, memory_mb = soak(Path(folder), probes=10**6, fault_every_s=2, seed=1)
         keys = {Path(folder, name, f"{name}.key").read_bytes() for name in ("alice", "bob")}
     verdict = "matching" if len(keys) == 1 else "DIFFERENT"
     early, late = (np.median(part) for part in np.array_split(memory_mb, 4)[::3])

@@ -52,8 +52,8 @@ if __name__ == "__main__":
         ("pluto", 500, 0.1),
         ("soapy", 500, 0.1),
         ("pluto", 1800, 0),
-        ("soapy", 1800, 0),
-        ("uhd", 1800, 0),
+        ("soapy", 1200, 0),
+        ("uhd", 1200, 0),
     ]:
         emulated(*case)
     for world_seed in range(5):

@@ -1,6 +1,6 @@
 """What one node removes from its own samples and channel estimates."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -29,4 +29,4 @@ class Corrections:
 
     def flatten(self, heard: Reception) -> Reception:
         scale = np.sqrt(db_to_power(np.negative(self.response_db))).astype(np.float32)
-        return replace(heard, csi=heard.csi * scale, symbols=heard.symbols * scale[: heard.symbols.shape[1]])
+        return heard.scaled(scale)

@@ -110,9 +110,7 @@ class Prober:
             strays = found.window[is_theirs & ~is_in_turn]
             is_kept = is_in_turn if is_deaf is None else is_in_turn & ~is_deaf[found.window]
             found = found if is_kept.all() else found[is_kept]
-            found = self._estimate(
-                corrections.flatten(found) if corrections else found, sender, frame, secret
-            )
+            found = self._estimate(found, sender, frame, secret)
             hearings[sender] = Hearing(
                 sender, frame.sequence, found, starts[slot], margin, windows, peak, strays
             )

@@ -1,6 +1,6 @@
 """A node's whole part in a frame: its bursts, its listening, its verdicts and its log."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -76,6 +76,8 @@ class Station:
                 hearings[peer] = hearings[peer].keeping(is_clean)
         if self._uplink and (slots := self._schedule.slots(frame.sequence)):
             verdicts += self._judge_uplink(self._uplink, slots, frame)
+        if corrections := self._setup.corrections:  # only now, since the detectors need the noise white
+            hearings = {name: replace(h, found=corrections.flatten(h.found)) for name, h in hearings.items()}
         if self._logbook:
             self._logbook.add(frame, self._keys(frame), hearings, verdicts)
         measurements = {sender: self._measure(hearing, frame) for sender, hearing in hearings.items()}

@@ -5,7 +5,7 @@ different at the two ends, however weak it is and whether or not it raises an al
 """
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -33,6 +33,9 @@ class KeyedReception(Reception):
     """Between the two training symbols."""
     trap: Floats
     """How far the training's estimate is from `csi`. With no attack and no distortion it is the noise."""
+
+    def scaled(self, gains: Floats) -> Self:
+        return replace(super().scaled(gains), shared_power=self.shared_power * gains**2)
 
     @property
     def power(self) -> Floats:

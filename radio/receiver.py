@@ -45,6 +45,11 @@ class Reception:
     def __getitem__(self, rows: Flags | Ints) -> Self:
         return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
 
+    def scaled(self, gains: Floats) -> Self:
+        """With each subcarrier's amplitude times its gain."""
+        symbols = self.symbols * gains[: self.symbols.shape[1]]
+        return replace(self, csi=self.csi * gains, symbols=symbols, data=self.data * gains)
+
     @property
     def power(self) -> Floats:
         return np.asarray(self.csi.real**2 + self.csi.imag**2)

@@ -17,6 +17,7 @@ Queue: TypeAlias = deque[tuple[int, Complexes]]
 """Bursts with their ticks, in order. One thread appends, and the transmitter's takes."""
 
 _LONGEST_LEAD_S = 0.3  # a device holds few timed bursts, and blocks on more
+_CATCH_UP_S = 0.1
 _SOUNDER = 3  # the sender's number on bursts that only a radio itself listens for
 _ECHO_MARGIN = 16
 _ECHOES_CHECKED = 8
@@ -29,12 +30,14 @@ class TimedTransmitter:
 
     def __init__(self, device: Device, ring: Ring, queue: Queue, rate_hz: float) -> None:
         self._device, self._ring, self._queue = device, ring, queue
-        self._lead = round(_LONGEST_LEAD_S * rate_hz)
+        self._lead, self._catch_up = round(_LONGEST_LEAD_S * rate_hz), round(_CATCH_UP_S * rate_hz)
 
     def step(self) -> None:
         while self._queue and self._queue[0][0] < self._ring.end + self._lead:
             tick, burst = self._queue.popleft()
-            if tick < self._ring.end:
+            # With a backlog, time spent on bursts that would be just too late would make all the rest late.
+            has_backlog = bool(self._queue) and self._queue[-1][0] > tick + self._lead
+            if tick < self._ring.end + self._catch_up * has_backlog:
                 self._device.faults.late_bursts += 1
             else:
                 self._device.write(burst, tick)

@@ -14,6 +14,7 @@ from plsbench.experiments.experiment import load_experiment
 from plsbench.experiments.monitor import monitor
 from plsbench.experiments.run import run_experiment
 from plsbench.radio import SUBCARRIERS
+from plsbench.traces.run import read_run
 
 from simulation import IDEAL
 
@@ -65,6 +66,16 @@ def test_calibration_brings_the_yield_near_that_of_ideal_radios(calibrated, tmp_
 
     ideal = rate("ideal", "eves=[]", *(f"air.front_end.{key}={value}" for key, value in IDEAL))
     assert rate("calibrated", *FLAWED, f"calibration={calibrated['out']}") > 0.9 * ideal
+
+
+def test_flattening_steep_filters_springs_no_trap_and_reaches_the_keyed_power(tmp_path):
+    calibration = calibrate(load_experiment("sim-office", FLAWED), tmp_path / "steep.json", seed=3)
+    assert calibration["filter_mismatch_db"]["before"] > 3
+    experiment = load_experiment("sim-office", [*FLAWED, "duration_s=4", f"calibration={calibration['out']}"])
+    assert run_experiment(experiment, tmp_path / "run")["alarms"] == []
+    trace = read_run(tmp_path / "run").two_way()
+    alice, bob = (end[trace.is_paired].mean(axis=0) for end in (trace.alice, trace.bob))
+    assert np.std(10 * np.log10(alice / bob)) < 0.5
 
 
 def test_an_image_is_not_invented_where_the_phase_never_turns(tmp_path):

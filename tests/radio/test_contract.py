@@ -1,6 +1,8 @@
 import tempfile
+from collections import deque
 from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 from hypothesis import given
@@ -9,9 +11,10 @@ from hypothesis import strategies as st
 from plsbench.air import serve_air
 from plsbench.experiments.processes import Processes
 from plsbench.links import Switchboard
-from plsbench.radio import DeviceSettings, SimulatedRadio, check_radio, make_bursts, search_probes
+from plsbench.radio import DeviceSettings, Faults, SimulatedRadio, check_radio, make_bursts, search_probes
 from plsbench.radio.keystream import probe_secret
 from plsbench.radio.ring import Ring
+from plsbench.radio.transmitters import TimedTransmitter
 
 from simulation import scene
 from sources import complex_noise
@@ -65,3 +68,17 @@ def test_a_search_never_places_a_burst_a_symbol_early():
     found = search_probes(stretch.astype(np.complex64))
     assert found.sequence.tolist() == list(range(count))
     np.testing.assert_allclose(found.arrival, starts, atol=6)
+
+
+def test_a_transmitter_that_falls_behind_loses_only_its_excess():
+    ring, on_time = SimpleNamespace(end=0), []
+
+    def write(_, tick):  # a fifth too slow, on a device that is 30 ms ahead of the ring
+        ring.end += 1200
+        on_time.append(tick > ring.end + 30_000)
+
+    device = SimpleNamespace(faults=Faults(), write=write, poll_transmitter=lambda: None)
+    queue = deque((250_000 + 1000 * number, None) for number in range(20_000))
+    TimedTransmitter(device, ring, queue, 1e6).step()
+    assert sum(on_time) > 0.8 * 20_000
+    assert device.faults.late_bursts == 20_000 - len(on_time)
