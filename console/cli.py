@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 import sys
 import traceback
 from collections.abc import Sequence
@@ -39,6 +40,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if arguments is None:  # as a program: imports make many objects and no garbage, so collect seldom
         gc.set_threshold(_OBJECTS_A_COLLECTION)
         atexit.register(gc.freeze)
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # on small matrices, its threads only spin
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     try:
         return int(app(arguments, exit_on_error=False, print_error=False) or 0)

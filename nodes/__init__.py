@@ -10,9 +10,10 @@ from .coordinator import Coordinator
 from .eve import run_eve
 from .frames import AttackSwitch, plan_frames
 from .guard import AttackSettings, GuardSettings, PilotKeys, UplinkSettings
-from .messages import Frame, Reading, remote_links
+from .messages import Frame, Reading
 from .progress import Moment, Progress, Stretch
 from .radio_loop import run_keyless
+from .routes import remote_links
 from .schedule import Schedule
 from .settings import ALICE, BOB, SENDERS, ProbingSettings, RecordSettings
 from .setup import NodeSetup

@@ -1,7 +1,7 @@
 """What the processes of a run say to one another."""
 
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import msgspec
 import numpy as np
@@ -11,10 +11,9 @@ from ..calibration import Glimpse
 from ..keys import Ledger, Likeness
 from ..keys.messages import KeyMessage, Message
 from ..keys.reduction import FadingPlan
-from ..radio import Exchange, Faults, air_link_name, random_symbols
+from ..radio import Faults, random_symbols
 from ..traces.run import Losses
 from .guard import Verdicts
-from .settings import BOB
 
 _SHOWN_SUBCARRIER = 30
 
@@ -208,18 +207,3 @@ class Done(_Struct, frozen=True):
 
 
 Event: TypeAlias = Opened | Probed | Closed | BlockClosed | BobClosed | EveScored | Done
-
-
-def remote_links(name: str, *, is_simulated: bool) -> dict[str, tuple[Any, Any]]:
-    """The links that join another node to Alice's host, with what the node says and hears on each."""
-    links: dict[str, tuple[Any, Any]] = {
-        f"{name}.control": (Event, Frame | Stop),
-        f"{name}.events": (Event, None),
-    }
-    if name == BOB:
-        links |= {"discussion": (bytes, bytes), f"{BOB}.verdicts": (list[Verdicts], None)}
-    elif name.startswith("eve"):
-        links |= {f"{name}.tap": (Guess, Overheard | Finished), f"{name}.feed": (dict[str, Measured], None)}
-    if is_simulated:
-        links[air_link_name(name)] = (Exchange, np.ndarray)
-    return links

@@ -7,6 +7,8 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+from threadpoolctl import threadpool_limits
+
 from ..base import Advance, InputError, ignore_progress
 from ..experiments.summary import FORMAT, Summary
 from ..traces import RunFolder
@@ -68,7 +70,8 @@ def reproduce(
     paper = importlib.import_module(f".{name.replace('-', '_')}", __package__)
     folder = RunFolder.create(out, name, owners=())
     page, body = Page(folder.path, paper.TITLE), Page(folder.path, paper.TITLE)
-    findings: Findings = paper.reproduce(Study(body, is_quick, seed, data, advance))
+    with threadpool_limits(1, "blas"):  # the matrices are small, and numpy's threads would fight scipy's
+        findings: Findings = paper.reproduce(Study(body, is_quick, seed, data, advance))
     page.verdict(findings.verdict)
     page.table(
         ("Claim", "Paper", "Ours", "Holds"),

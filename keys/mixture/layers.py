@@ -216,7 +216,6 @@ def train(
                 d_units[j, lane] *= units[j, lane] > 0
         np.dot(d_units, units[hidden:].T, d_first)
         _adam_step(moving, gradient, moments, rate * (1 - step / steps), step + 1)
-        for i in range(
-            len(shifts) * has_edges
-        ):  # numbered bins are one unit wide, so their edges never cross
+        # Numbered bins are one unit wide, so their edges never cross.
+        for i in range(len(shifts) * has_edges):
             shifts[i] = _clip(shifts[i], 0.49)

@@ -15,8 +15,6 @@ from ...base import Bits, Flags, Ints
 from ..messages import Offer, ProtocolError, unpack
 
 _GROWTH = 4
-# Smaller steps give Bob nearer neighbours sooner. Fewer rows do not repay the tags, and more want long codes.
-_GENTLE_GROWTH, _GENTLE_ROWS = 3, range(2**14, 2**15)
 _SMALLEST_STAGE = 200
 _LARGEST_STAGE = 2**16
 
@@ -72,14 +70,14 @@ class Layout:
         """Flat indices into the block."""
         indices = np.flatnonzero(self.used)
         rows = indices // self.shape[1]
-        depth, growth = 0, _GENTLE_GROWTH if len(indices) // self.shape[1] in _GENTLE_ROWS else _GROWTH
+        depth = 0
         if self.offer.is_training or len(indices) > _LARGEST_STAGE:
-            while len(indices) // growth ** (depth + 1) >= _SMALLEST_STAGE:
+            while len(indices) // _GROWTH ** (depth + 1) >= _SMALLEST_STAGE:
                 depth += 1
         # Rows rank by the largest power of the growth that divides them, and then by their residue.
-        ranks = -sum(rows % growth**power == 0 for power in range(depth + 1)) * np.ones(len(rows))
+        ranks = -sum(rows % _GROWTH**power == 0 for power in range(depth + 1)) * np.ones(len(rows))
         if len(indices) > _LARGEST_STAGE // 2:
-            ranks += np.array([0, 0.2, 0.1, 0.3])[rows % growth]
+            ranks += np.array([0, 0.2, 0.1, 0.3])[rows % _GROWTH]
         stages = []
         for rank in np.unique(ranks):
             stage = indices[ranks == rank]

@@ -3,7 +3,6 @@
 from dataclasses import asdict
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from ...analysis import plots
 from ...analysis.checks import check_assumptions
@@ -23,11 +22,6 @@ _FULL, _QUICK = Effort(folds=10, em_steps=15, searches=960), Effort(folds=2, em_
 def reproduce(study: Study) -> Findings:
     if study.data:
         raise InputError("dbn-entropy is simulated and uses no --data; for a trace, use plsbench analyze")
-    with threadpool_limits(1):
-        return _reproduce(study)
-
-
-def _reproduce(study: Study) -> Findings:
     rng, advance, page = np.random.default_rng(study.seed), study.advance, study.page
     advance("simulating seven nodes", 0, 1)
     trace = simulate_network(rng)

@@ -122,7 +122,7 @@ def test_bad_arrays_are_named(alice, bob, message):
 @pytest.mark.parametrize(
     ("name", "least", "estimate"),
     [
-        ("indoor-mobile", 1.29, 1.52),
+        ("indoor-mobile", 1.27, 1.52),
         ("outdoor-strong-eve", 0.6, 0.99),
         ("office-quiet", 0.066, 0.22),
         ("anechoic", 0, 0),
