@@ -33,7 +33,7 @@ lint: .venv/installed-dev
 	cd build/lint && ../../$(BIN)/mypy --config-file ../../pyproject.toml --cache-dir ../mypy -p plsbench
 	cd build/lint && ../../$(BIN)/lint-imports ../../pyproject.toml --no-cache
 
-# All of them take about an hour. For some only: make bench BENCH="live files"
+# All of them take about half an hour. For some only: make bench BENCH="live files"
 bench: .venv/installed-bench
 	set -e; for name in $(BENCH); do echo "== $$name"; TRACES=$(TRACES) PYTHONPATH=tests/support $(BIN)/python benchmarks/$$name.py; done
 
