@@ -54,6 +54,10 @@ class Fading:
         stale = min(max(stale, 0), len(self._samples))
         self._samples, self._first = self._samples[stale:], self._first + stale
 
+    @property
+    def _end(self) -> int:
+        return self._first + len(self._samples)
+
     def _draw(self, processes: int) -> Complexes:
         parts = self._rng.standard_normal((processes, 2 * _FILTER_TAPS), np.float32)
         return (parts * np.float32(0.5**0.5)).view(np.complex64)
@@ -61,9 +65,7 @@ class Fading:
     def _work_ahead(self, needed: int) -> None:
         """The next stretch is made a few processes at a time as this one runs out, so that no frame waits."""
         processes = len(self._noise)
-        while self._filtered <= processes * (
-            1 - 2 * (self._first + len(self._samples) - needed) / _FILTER_TAPS
-        ):
+        while self._filtered / processes <= 1 - 2 * (self._end - needed) / _FILTER_TAPS:
             if not self._filtered:  # with room in front for what will be left of this one
                 self._next = np.empty((len(self._samples) + _FILTER_TAPS, processes), np.complex64)
             group = slice(self._filtered, self._filtered + _GROUP)

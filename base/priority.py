@@ -4,7 +4,6 @@ import os
 import sys
 
 _SWITCH_INTERVAL_S = 0.0001
-_LINUX = sys.platform == "linux"
 
 
 def switch_promptly() -> None:
@@ -14,5 +13,5 @@ def switch_promptly() -> None:
 
 def give_way() -> None:
     """Let the others run before this thread, and any that it starts. Only Linux ranks threads singly."""
-    if _LINUX:
+    if sys.platform == "linux":
         os.nice(10)
