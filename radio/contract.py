@@ -12,6 +12,7 @@ from .receiver import receive_probes
 from .waveform import burst_length, make_bursts
 
 CLIPPING_LEVEL = 0.98
+_TRIES = 3
 _WINDOWS = 50
 _SPACING_S = 0.004
 _LEAD_S = 0.5
@@ -28,14 +29,40 @@ class Check:
 
 
 def check_radio(radio: Radio, settings: RadioSettings, *, transmits: bool) -> Iterator[Check]:
-    """It sends a few dozen bursts if it `transmits`."""
-    rate_hz, width = settings.sample_rate_hz, burst_length(False) + 2 * _MARGIN
+    """It sends a few dozen bursts if it `transmits`.
+
+    A break in the stream looks like a wrong gain, so only an unbroken try can fail the signal's checks.
+    """
+    radio.start()
+    for _ in range(_TRIES):
+        started, first_tick, earlier_breaks = time.monotonic(), radio.now(), _breaks(radio)
+        checks = list(_check_signal(radio, settings.sample_rate_hz, transmits))
+        pace = (radio.now() - first_tick) / settings.sample_rate_hz / (time.monotonic() - started)
+        breaks = _breaks(radio) - earlier_breaks
+        if is_steady := not radio.is_live or (abs(pace - 1) < 0.15 and not breaks):
+            break
+    yield from (check for check in checks if check.passed or is_steady)
+    if radio.is_live:  # a simulated radio has no pace of its own
+        yield Check(
+            "streaming",
+            is_steady,
+            f"{pace:.0%} of the sample rate, with {breaks} breaks",
+            "lower radio.sample_rate_hz, or give the radio a USB port of its own",
+        )
+        radio.tune(settings.frequency_hz)
+
+
+def _breaks(radio: Radio) -> int:
+    return radio.faults.overflows + radio.faults.late_bursts + radio.faults.realignments
+
+
+def _check_signal(radio: Radio, rate_hz: float, transmits: bool) -> Iterator[Check]:
+    width = burst_length(False) + 2 * _MARGIN
 
     def soon() -> Ints:
         return radio.now() + np.rint(rate_hz * (_LEAD_S + _SPACING_S * np.arange(_WINDOWS))).astype(np.int64)
 
-    radio.start()
-    started, first_tick, ticks = time.monotonic(), radio.now(), soon()
+    ticks = soon()
     quiet = radio.listen(ticks, width)
     is_sound = (
         quiet.shape == (_WINDOWS, width) and quiet.dtype == np.complex64 and radio.now() >= ticks[-1] + width
@@ -54,9 +81,7 @@ def check_radio(radio: Radio, settings: RadioSettings, *, transmits: bool) -> It
     if transmits:
         radio.send(ticks + _MARGIN, make_bursts(_TESTER, np.arange(_WINDOWS)))
     found = receive_probes(radio.listen(ticks, width))
-    if not radio.is_live:  # a simulated radio has no pace of its own, and does not hear itself
-        return
-    if transmits:
+    if transmits and radio.is_live:  # a simulated radio does not hear itself
         own = found[(found.sender == _TESTER) & (found.sequence == found.window)]
         yield Check(
             "loopback",
@@ -64,12 +89,3 @@ def check_radio(radio: Radio, settings: RadioSettings, *, transmits: bool) -> It
             f"it heard {len(own.window)} of its own {_WINDOWS} bursts on time",
             "lower tx_backoff_db or raise rx_gain_db; a cable between the ports needs 30 dB of attenuation",
         )
-    pace = (radio.now() - first_tick) / rate_hz / (time.monotonic() - started)
-    lost = radio.faults.overflows + radio.faults.late_bursts + radio.faults.realignments
-    yield Check(
-        "streaming",
-        abs(pace - 1) < 0.15 and lost < 3,
-        f"{pace:.0%} of the sample rate, with {lost} breaks",
-        "lower radio.sample_rate_hz, or give the radio a USB port of its own",
-    )
-    radio.tune(settings.frequency_hz)

@@ -5,6 +5,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -32,6 +33,51 @@ def test_the_simulated_radio_meets_the_contract():
         processes.start("air", partial(serve_air, world, switchboard))
         processes.start("bob", partial(check, "bob"))
         assert check("alice") == {"samples": True, "headroom": True}
+
+
+class BreakingRadio:
+    """It hears itself, but for the captures numbered in `broken`, which an overflow takes."""
+
+    is_live = True
+
+    def __init__(self, rng, broken, loopback):
+        self.rng, self.broken, self.loopback = rng, broken, loopback
+        self.faults, self.tick, self.captures, self.sent = Faults(), 0, 0, None
+        self.start = self.tune = lambda *_: None
+
+    def now(self):
+        return self.tick
+
+    def send(self, ticks, bursts):
+        self.sent = ticks, bursts
+
+    def listen(self, ticks, samples):
+        windows = 0.001 * complex_noise(self.rng, len(ticks) * samples).reshape(-1, samples)
+        if self.sent:
+            (starts, bursts), self.sent = self.sent, None
+            windows[:, starts[0] - ticks[0] :][:, : bursts.shape[1]] += self.loopback * bursts
+        is_lost = self.captures in self.broken
+        self.faults.overflows += is_lost
+        self.tick, self.captures = ticks[-1] + samples, self.captures + 1
+        return (windows * (not is_lost)).astype(np.complex64)
+
+
+@pytest.mark.parametrize(
+    ("broken", "loopback", "failed"),
+    [
+        ([0], 0.1, []),
+        ([1, 2], 0.1, []),
+        (range(100), 0.1, ["streaming"]),
+        ([], 0, ["loopback"]),
+        ([0], 0, ["loopback"]),
+    ],
+)
+def test_a_break_in_the_stream_is_never_blamed_on_the_gain(broken, loopback, failed, rng, monkeypatch):
+    radio, settings = BreakingRadio(rng, broken, loopback), scene().radio
+    clock = SimpleNamespace(monotonic=lambda: radio.tick / settings.sample_rate_hz)
+    monkeypatch.setattr("plsbench.radio.contract.time", clock)
+    checks = check_radio(radio, settings, transmits=True)
+    assert [check.name for check in checks if not check.passed] == failed
 
 
 @given(st.lists(st.tuples(st.integers(0, 150), st.integers(1, 60)), min_size=1, max_size=12))
