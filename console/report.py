@@ -81,7 +81,7 @@ def _notes(summary: Summary) -> Iterator[str]:
         return
     reduction = summary["reduction"]
     if dropped := summary["dropped_rows"]:
-        yield f"Dropped {dropped:,} rows that lack a value for Alice, Bob or a recorded Eve."
+        yield f"Dropped {dropped:,} row{'s' * (dropped > 1)} with no value for Alice, Bob or a recorded Eve."
     if copied := reduction["copied_rows"]:
         yield f"Left out {copied:,} rows that copy or replay others."
     if shift := reduction["eve_shift_rows"]:
