@@ -82,9 +82,13 @@ def summarize_run(
 
 
 def _eve_summary(progress: Progress, name: str) -> Summary | None:
-    if not (eve := progress.eves.get(name)) or not (before := likeness_summary(eve.before)):
+    """Her better direction is chosen over the whole run, since a choice for each block would flatter her."""
+    if not (eve := progress.eves.get(name)):
         return None
-    after = round(eve.after.bit_disagreement, 4)
+    sender = max(eve.before, key=lambda sender: eve.before[sender].correlation)
+    if not (before := likeness_summary(eve.before[sender])):
+        return None
+    after = round(eve.after[sender].bit_disagreement, 4)
     return {**before, "bit_disagreement_after_discussion": after, "keys_recovered": eve.keys_recovered}
 
 

@@ -35,8 +35,8 @@ class Discussion:
         self._setup, self._folder, self._eve_logs, switchboard = setup, folder, eve_logs, setup.switchboard
         self._bob: Link[bytes] = switchboard.bind("discussion", bytes)
         self._events: Link[None] = switchboard.connect(f"{setup.name}.events", None)
-        self._taps: dict[str, Link[Guess]] = {
-            eve: switchboard.bind(f"{eve}.tap", Guess) for eve in setup.eves
+        self._taps: dict[str, Link[dict[str, Guess]]] = {
+            eve: switchboard.bind(f"{eve}.tap", dict[str, Guess]) for eve in setup.eves
         }
         self._transcript = TranscriptWriter(folder)
         self._said: list[bytes] = []
@@ -108,7 +108,8 @@ class Discussion:
         for tap in self._taps.values():
             tap.send(Overheard(self._said))
         for eve, tap in self._taps.items():
-            guess = tap.receive()
-            before, after = (compare(symbols, view, used) for view in (guess.position, guess.symbols * 1.0))
-            is_exact = has_key and np.array_equal(guess.symbols[used], symbols[used])
-            self._events.send(EveScored(eve, before, after, is_exact))
+            guesses = tap.receive().items()
+            before = {sender: compare(symbols, guess.position, used) for sender, guess in guesses}
+            after = {sender: compare(symbols, guess.symbols * 1.0, used) for sender, guess in guesses}
+            is_exact = any(np.array_equal(guess.symbols[used], symbols[used]) for _, guess in guesses)
+            self._events.send(EveScored(eve, before, after, has_key and is_exact))

@@ -4,8 +4,6 @@ She is part of the testbed. Her measurements go to Alice's count, and her guesse
 Nothing secret comes back.
 """
 
-import numpy as np
-
 from ..keys.messages import Offer
 from ..keys.reconciliation import BlockView, Layout, ModelOfAlice, overhear
 from ..links import Link
@@ -36,22 +34,21 @@ def run_eve(setup: NodeSetup, open_radio: OpenRadio) -> None:
     probing.join()
 
 
-def _attack(overheard: Overheard, log: ProbeLog, models: dict[str, ModelOfAlice], setup: NodeSetup) -> Guess:
-    """Try Bob's decoder on each direction, and keep the one that decodes more bit planes.
-
-    Failing that she takes the weaker direction: it is the link that ends, as hers does, at the nearer node.
-    """
+def _attack(
+    overheard: Overheard, log: ProbeLog, models: dict[str, ModelOfAlice], setup: NodeSetup
+) -> dict[str, Guess]:
+    """Bob's decoder on each sender's probes. She is scored by whichever turns out the better."""
     plan, heard, *said = map(decode_public, overheard.transcript)
     assert isinstance(plan, Plan)
     assert isinstance(heard, Heard)
-    attempts = []
+    guesses = {}
     for sender in SENDERS:
         estimate, levels, _ = follow_plan(log, sender, plan, setup.keys, heard.shares > 0, end=0)
-        symbols, planes = levels.symbols, 0
+        symbols = levels.symbols
         if said and isinstance(offer := said[0], Offer):
             view = BlockView(estimate, Layout(offer, (len(symbols), symbols.shape[1])), models[sender])
-            planes, symbols = overhear(view, said), view.symbols + offer.lowest
-        strength = float(np.nansum(log.powers(sender, plan.fading.probes).values))
-        attempts.append((planes, -strength, Guess(estimate.position, symbols)))
+            overhear(view, said)
+            symbols = view.symbols + offer.lowest
+        guesses[sender] = Guess(estimate.position, symbols)
     log.forget_before(plan.fading.probes.start)
-    return max(attempts, key=lambda attempt: attempt[:2])[2]
+    return guesses

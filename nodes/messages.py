@@ -197,8 +197,9 @@ class BobClosed(_Struct, frozen=True):
 
 class EveScored(_Struct, frozen=True):
     eve: str
-    before: Likeness
-    after: Likeness
+    before: dict[str, Likeness]
+    after: dict[str, Likeness]
+    """Both are by the sender whose probes she used."""
     has_key: bool
 
 

@@ -18,8 +18,10 @@ _MOST_FRAMES = 256
 
 @dataclass
 class EveResult:
-    before: Likeness = field(default_factory=Likeness)
-    after: Likeness = field(default_factory=Likeness)
+    """The likenesses are by the sender whose probes she used."""
+
+    before: dict[str, Likeness] = field(default_factory=lambda: defaultdict(Likeness))
+    after: dict[str, Likeness] = field(default_factory=lambda: defaultdict(Likeness))
     """Once she has used the transcript."""
     keys_recovered: int = 0
 
@@ -105,8 +107,9 @@ class Progress:
 
     def score_eve(self, score: EveScored) -> None:
         result = self.eves.setdefault(score.eve, EveResult())
-        result.before += score.before
-        result.after += score.after
+        for sender in score.before:
+            result.before[sender] += score.before[sender]
+            result.after[sender] += score.after[sender]
         result.keys_recovered += score.has_key
 
     def score_detector(self, name: str, starts_s: Floats, ends_s: Floats, margin_db: Floats) -> None:

@@ -19,7 +19,8 @@ def remote_links(name: str, *, is_simulated: bool) -> dict[str, tuple[Any, Any]]
     if name == BOB:
         links |= {"discussion": (bytes, bytes), f"{BOB}.verdicts": (list[Verdicts], None)}
     elif name.startswith("eve"):
-        links |= {f"{name}.tap": (Guess, Overheard | Finished), f"{name}.feed": (dict[str, Measured], None)}
+        links[f"{name}.tap"] = (dict[str, Guess], Overheard | Finished)
+        links[f"{name}.feed"] = (dict[str, Measured], None)
     if is_simulated:
         links[air_link_name(name)] = (Exchange, np.ndarray)
     return links

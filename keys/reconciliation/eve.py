@@ -15,18 +15,16 @@ from .model import BlockView
 _Disclosure = tuple[int, list[Syndrome]]  # the units that Bob asked for, and all of Alice's answers
 
 
-def overhear(view: BlockView, transcript: Sequence[Message]) -> int:
-    """Fill `view.symbols` with her best guess. Returns how many bit planes she decoded to their tag."""
-    stages, decoded = _disclosures_by_stage(transcript), 0
+def overhear(view: BlockView, transcript: Sequence[Message]) -> None:
+    """Fill `view.symbols` with her best guess."""
+    stages = _disclosures_by_stage(transcript)
     for stage in view.layout.stages:
         beliefs, planes = view.beliefs(stage), next(stages, [])
         for disclosure in planes:
             if (bits := _read_plane(beliefs.llrs(), disclosure, view.layout)) is None:
                 break  # the planes above depend on this one
             beliefs.fix(bits)
-            decoded += disclosure[0] * syndrome_unit(len(stage)) < len(stage)
         view.settle(stage, beliefs.guess(), is_exact=0 < len(planes) == beliefs.plane)
-    return decoded
 
 
 def _disclosures_by_stage(transcript: Sequence[Message]) -> Iterator[list[_Disclosure]]:

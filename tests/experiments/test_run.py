@@ -96,6 +96,7 @@ def test_eves_only_ever_lower_the_key(run):
     assert 0 < several["secret_bits"] < close["secret_bits"] < 0.7 * office["secret_bits"]
     assert close["threat_model"]["worst_eve"] == "eve1"
     assert close["eves"]["eve1"]["correlation"] > 0.9
+    assert all(eve["correlation"] > 0.9 for eve in several["eves"].values())  # each in her own direction
 
 
 def test_a_distant_eve_who_loses_many_probes_costs_little(run):
